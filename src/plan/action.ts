@@ -1,0 +1,44 @@
+import type { ActionStep } from "./plan.js";
+
+export const TOOLS = ["read_file", "search", "write_file", "apply_patch", "command"] as const;
+export type Tool = (typeof TOOLS)[number];
+
+export const OUTPUT_TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"] as const;
+export type OutputType = (typeof OUTPUT_TYPES)[number];
+
+export const DEFAULT_ROLE = "worker";
+
+/** A step's `with`, once every expression in it has a value. */
+export interface Action {
+  role?: string;
+  instructions?: string;
+  acceptance?: string[];
+  tools?: Tool[];
+  skills?: string[];
+  artifacts?: string[];
+  output_types?: Record<string, OutputType>;
+  command?: string[];
+  env?: Record<string, string>;
+  checks?: string[][];
+  protect?: string[];
+  must_change?: true;
+  workspace?: "checkout";
+  step_budget_seconds?: number;
+  step_budget_exempt?: true;
+}
+
+/** The role of an agent step's first attempt. Other kinds have none. */
+export function roleOf(step: ActionStep): string | undefined {
+  if (step.do.kind !== "agent") return undefined;
+  return (step.do.with.role as string | undefined) ?? DEFAULT_ROLE;
+}
+
+export type Place = "worktree" | "shared" | "checkout" | "nowhere";
+
+/** Where a step's attempts run. */
+export function placeOf(step: ActionStep): Place {
+  const { kind } = step.do;
+  if (kind === "simulated" || kind === "delivery") return "nowhere";
+  if (kind === "agent" || step.scope) return "worktree";
+  return step.do.with.workspace === "checkout" ? "checkout" : "shared";
+}

@@ -1,0 +1,29 @@
+import type { Expr, Json, OutputRef } from "./plan.js";
+
+/** Strings are inserted as they are, everything else as compact JSON. */
+export function asText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function evaluate(expr: Expr, read: (ref: OutputRef) => Json): Json {
+  if (typeof expr !== "object" || expr === null) return expr;
+  if (Array.isArray(expr)) return expr.map((item) => evaluate(item, read));
+  if ("step" in expr) return read(expr);
+  if ("op" in expr) return expr.args.map((arg) => asText(evaluate(arg, read))).join("");
+  return Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, evaluate(item, read)]));
+}
+
+/** The value at `path`, or undefined. Inherited properties are not data. */
+export function reach(value: Json | undefined, path: readonly string[]): Json | undefined {
+  let current = value;
+  for (const key of path) {
+    if (typeof current !== "object" || current === null) return undefined;
+    if (!Object.prototype.propertyIsEnumerable.call(current, key)) return undefined;
+    current = (current as Record<string, Json>)[key];
+  }
+  return current;
+}
+
+export function refName(ref: OutputRef): string {
+  return [ref.step, ...ref.path].join(".");
+}

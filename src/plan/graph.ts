@@ -1,0 +1,69 @@
+import { type ActionStep, type Fallbacks, type GroupStep, isAction, type Plan, type Step } from "./plan.js";
+
+/** A plan's structure, with steps named by their position in `plan.steps`. */
+export interface PlanGraph {
+  plan: Plan;
+  steps: Step[];
+  position: Map<string, number>;
+  needs: number[][];
+  parent: (number | undefined)[];
+  children: Map<number, number[]>;
+}
+
+export function graphOf(plan: Plan): PlanGraph {
+  const { steps } = plan;
+  const position = new Map<string, number>();
+  for (let at = 0; at < steps.length; at++) position.set(steps[at]!.id, at);
+  const needs = steps.map((step) => step.needs?.map((need) => position.get(need.step)!) ?? []);
+  const parent = steps.map((step) => (step.in === undefined ? undefined : position.get(step.in)));
+  const children = new Map<number, number[]>();
+  steps.forEach((step, at) => {
+    if (!isAction(step)) children.set(at, []);
+    if (parent[at] !== undefined) children.get(parent[at])!.push(at);
+  });
+  return { plan, steps, position, needs, parent, children };
+}
+
+/** The step itself, then the groups around it, innermost first. */
+export function withEnclosing(graph: PlanGraph, at: number): number[] {
+  const chain = [];
+  for (let node: number | undefined = at; node !== undefined; node = graph.parent[node]) chain.push(node);
+  return chain;
+}
+
+/** The step itself, then all that it holds at any depth. */
+export function withDescendants(graph: PlanGraph, at: number): number[] {
+  const found = [at];
+  for (const node of found) for (const child of graph.children.get(node) ?? []) found.push(child);
+  return found;
+}
+
+/** The fallbacks that hold for a step: its own template's win over its includers', and those over `base`. */
+export function fallbacksAt(graph: PlanGraph, at: number, base: Fallbacks): Fallbacks {
+  const groups = withEnclosing(graph, at).slice(1).reverse();
+  const layers = groups.map((group) => (graph.steps[group] as GroupStep).do.group.fallbacks);
+  return Object.assign({}, base, graph.plan.fallbacks, ...layers);
+}
+
+/**
+ * The plan without its groups. A step that needs a group needs the group's last steps,
+ * and a group's first steps need what the group needs.
+ */
+export function flatten(graph: PlanGraph): { step: ActionStep; needs: string[] }[] {
+  const known = new Map<number, string[]>();
+  const lastSteps = (at: number): string[] => {
+    const children = graph.children.get(at);
+    if (!children) return [graph.steps[at]!.id];
+    if (!known.has(at)) {
+      const needed = new Set(children.flatMap((child) => graph.needs[child]!));
+      known.set(at, children.filter((child) => !needed.has(child)).flatMap(lastSteps));
+    }
+    return known.get(at)!;
+  };
+  const needsOf = (at: number): string[] => {
+    const own = graph.needs[at]!;
+    const group = graph.parent[at];
+    return own.length === 0 && group !== undefined ? needsOf(group) : own.flatMap(lastSteps);
+  };
+  return graph.steps.flatMap((step, at) => (isAction(step) ? { step, needs: needsOf(at) } : []));
+}

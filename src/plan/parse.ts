@@ -1,0 +1,59 @@
+import * as z from "zod/mini";
+import { KINDS, OUTCOMES, type Plan } from "./plan.js";
+import { Refusal } from "./refusal.js";
+
+const names = z.array(z.string());
+const texts = z.record(z.string(), z.string());
+const ref = z.strictObject({ step: z.string(), path: names });
+const refs = z.record(z.string(), ref);
+
+const expr: z.ZodMiniType = z.lazy(() =>
+  z.union([
+    z.string(),
+    z.array(expr),
+    z.number(),
+    z.boolean(),
+    z.null(),
+    ref,
+    z.strictObject({ map: z.record(z.string(), expr) }),
+    z.strictObject({ op: z.literal("text"), args: z.array(expr) }),
+  ]),
+);
+
+const step = z.strictObject({
+  id: z.string(),
+  in: z.optional(z.string()),
+  needs: z.optional(z.array(z.strictObject({ step: z.string(), on: z.optional(z.enum(OUTCOMES)) }))),
+  join: z.optional(z.literal("any")),
+  attempts: z.optional(z.number()),
+  timeout: z.optional(z.number()),
+  backoff: z.optional(z.number()),
+  scope: z.optional(names),
+  locks: z.optional(names),
+  do: z.union([
+    z.strictObject({ kind: z.enum(KINDS), with: z.record(z.string(), expr) }),
+    z.strictObject({ group: z.strictObject({ outputs: z.optional(refs), fallbacks: z.optional(texts) }) }),
+  ]),
+});
+
+const plan = z.strictObject({
+  format: z.literal(1),
+  pins: texts,
+  inputs: texts,
+  outputs: refs,
+  fallbacks: z.optional(texts),
+  steps: z.array(step),
+});
+
+/** Reads stored bytes. Running a plan without a part that it holds would be running another plan. */
+export function parsePlan(bytes: string): Plan {
+  const data: unknown = JSON.parse(bytes);
+  const issue = plan.safeParse(data).error?.issues[0];
+  if (!issue) return data as Plan;
+  const where = [...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys : [])].join(".");
+  throw new Refusal(
+    `this version of horde does not know "${where}" in the stored plan`,
+    "upgrade horde",
+    "failed",
+  );
+}

@@ -1,0 +1,82 @@
+/**
+ * The Plan: what every workflow format compiles to, and all that a task runs from.
+ * Its canonical bytes are hashed and stored, so defaults are left out and never change.
+ */
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+/** An output of a step that has ended. `path` starts with the field's name. */
+export interface OutputRef {
+  step: string;
+  path: string[];
+}
+
+/** A literal is final: nothing scans it for placeholders again. */
+export type Expr =
+  | string
+  | number
+  | boolean
+  | null
+  | Expr[]
+  | OutputRef
+  | { map: Record<string, Expr> }
+  | { op: "text"; args: Expr[] };
+
+export const OUTCOMES = ["succeeded", "failed", "skipped"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface Need {
+  step: string;
+  /** The branch condition. Without it the need must succeed, and its failure blocks the step. */
+  on?: Outcome;
+}
+
+export const KINDS = ["agent", "command", "simulated", "environment", "delivery"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export type Fallbacks = Record<string, string>;
+
+/** An inclusion: the steps whose `in` names it succeed, fail or are skipped as one. */
+export interface Group {
+  outputs?: Record<string, OutputRef>;
+  fallbacks?: Fallbacks;
+}
+
+interface Placed {
+  id: string;
+  in?: string;
+  needs?: Need[];
+  join?: "any";
+}
+
+export interface ActionStep extends Placed {
+  attempts?: number;
+  /** Seconds per attempt. */
+  timeout?: number;
+  /** Seconds between attempts. */
+  backoff?: number;
+  scope?: string[];
+  locks?: string[];
+  do: { kind: Kind; with: Record<string, Expr> };
+}
+
+export interface GroupStep extends Placed {
+  do: { group: Group };
+}
+
+export type Step = ActionStep | GroupStep;
+
+export interface Plan {
+  format: 1;
+  /** `name@version` to the hash of that template's meaning. */
+  pins: Record<string, string>;
+  inputs: Record<string, string>;
+  outputs: Record<string, OutputRef>;
+  fallbacks?: Fallbacks;
+  /** Flat, in the author's order; a group stands before the steps that it holds. */
+  steps: Step[];
+}
+
+export function isAction(step: Step): step is ActionStep {
+  return "kind" in step.do;
+}

@@ -1,0 +1,84 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const GRACE_MS = 3000;
+const POLL_MS = 10;
+const hasProc = process.platform === "linux";
+
+/** The processes that one command started. */
+export interface Family {
+  /** Its process group. */
+  leader?: number;
+  /** A `NAME=value` in its environment. On Linux this finds the members that left the group. */
+  marker: string;
+  /** The command began a moment ago, so its members' ids follow the leader's. */
+  young?: boolean;
+}
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, "utf8");
+  } catch {
+    // The process has ended, or is another user's.
+    return "";
+  }
+}
+
+/** The fields of /proc/PID/stat from the state on. The name before them may hold anything. */
+function statFields(pid: number): string[] {
+  const stat = readProc(`${pid}/stat`);
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+function survivors({ leader, marker, young }: Family): number[] {
+  if (!hasProc) return leader !== undefined && signal(-leader, 0) ? [-leader] : [];
+  const idsWrapped = (): boolean => !(Number(readProc("loadavg").split(" ")[4]) >= leader!);
+  const lowest = young && !idsWrapped() ? leader! : 1;
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => {
+      if (!(pid >= lowest) || pid === process.pid) return false;
+      const [state, , group] = statFields(pid);
+      if (!state || state === "Z") return false;
+      return Number(group) === leader || `\0${readProc(`${pid}/environ`)}`.includes(`\0${marker}\0`);
+    });
+}
+
+/** Asks the family to end, kills what does not, and returns when none of it is left. */
+export async function stopFamily(family: Family): Promise<void> {
+  const began = Date.now();
+  const asked = new Set<number>();
+  for (let left = survivors(family); left.length > 0; left = survivors(family)) {
+    const waited = Date.now() - began;
+    // One that outlives SIGKILL is stuck in the kernel or is not ours to signal.
+    if (waited > 2 * GRACE_MS) return;
+    for (const pid of left) {
+      if (waited > GRACE_MS) signal(pid, "SIGKILL");
+      else if (!asked.has(pid)) signal(pid, "SIGTERM");
+      asked.add(pid);
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+/** Tells a process from a later one with the same id. Empty if there is none. */
+export function birthOf(pid: number): string {
+  if (hasProc) return statFields(pid)[19] ?? "";
+  try {
+    return execFileSync("/bin/ps", ["-o", "lstart=", "-p", String(pid)], {
+      encoding: "utf8",
+      env: {},
+    }).trim();
+  } catch {
+    return "";
+  }
+}
