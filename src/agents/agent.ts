@@ -31,11 +31,19 @@ export interface AgentReply {
   cliVersion?: string;
 }
 
+/** Why an executor cannot run as it is configured, and what to do about it. */
+export interface Unmet {
+  message: string;
+  hint: string;
+}
+
 /** One adapter per provider kind. */
 export interface Agent {
   /** The program to run when settings name none. */
   program?: string;
   /** The variables of `hostEnv` that this agent is given and that must never be shown. */
   secretNames(executor: Executor): string[];
+  /** Asked before a task starts. That the program exists is not checked here. */
+  unmet?(executor: Executor, hostEnv: NodeJS.ProcessEnv): Unmet | undefined;
   run(request: AgentRequest): Promise<AgentReply>;
 }
