@@ -1,0 +1,139 @@
+import type { Usage } from "../plan/usage.js";
+import { mentionsRefusal, parseCompletion } from "./completion.js";
+import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
+import type { Failure } from "./failure.js";
+import type { Transcript } from "./transcript.js";
+import type { Turn } from "./turn.js";
+
+/** Claude Code retries a rejected key for three minutes. An expired login is renewed well before this. */
+const MOST_UNAUTHORIZED_RETRIES = 3;
+
+const ADVICE: Record<string, string> = {
+  error_max_budget_usd: "raise max_api_cost_usd, or split the step",
+  error_max_turns: "raise --max-turns in the provider's args, or split the step",
+  error_max_structured_output_retries: "check that the instructions agree with the step's output_types",
+};
+
+/** Fresh input, cache reads, cache writes and output, as a message and as `modelUsage` name them. */
+type Counters = [string, string, string, string];
+const PER_MESSAGE: Counters = [
+  "input_tokens",
+  "cache_read_input_tokens",
+  "cache_creation_input_tokens",
+  "output_tokens",
+];
+const PER_MODEL: Counters = [
+  "inputTokens",
+  "cacheReadInputTokens",
+  "cacheCreationInputTokens",
+  "outputTokens",
+];
+
+function tokensOf(reports: Fields[], [input, read, written, output]: Counters): Usage | undefined {
+  if (!reports.some((report) => numberOf(report[input]) !== undefined)) return undefined;
+  const sum = (key: string): number =>
+    reports.reduce((total, report) => total + (numberOf(report[key]) ?? 0), 0);
+  return {
+    input_tokens: sum(input) + sum(read) + sum(written),
+    output_tokens: sum(output),
+    cached_tokens: sum(read),
+  };
+}
+
+function failureOf(result: Fields): Failure {
+  const subtype = textOf(result.subtype) ?? "an error";
+  const errors = Array.isArray(result.errors) ? result.errors.join("; ") : undefined;
+  return {
+    message: textOf(result.result) ?? textOf(errors) ?? subtype,
+    status: numberOf(result.api_error_status),
+    advice: ADVICE[subtype],
+  };
+}
+
+function describeCall({ name, input }: Fields): string {
+  const { command, pattern, file_path } = fieldsOf(input);
+  return `${name} ${textOf(command) ?? textOf(pattern) ?? textOf(file_path) ?? JSON.stringify(input)}`;
+}
+
+/** Reads Claude Code's `stream-json` events. */
+export class ClaudeTurn implements Turn {
+  readonly reply: Turn["reply"] = { text: "" };
+  ending?: Turn["ending"];
+  retrying?: string;
+  /** By message id: each block of a message is an event that repeats the message's usage. */
+  readonly #usages = new Map<unknown, Fields>();
+  #textsSinceLastCall: string[] = [];
+
+  constructor(private readonly transcript: Transcript) {}
+
+  take(event: Fields): void {
+    if (event.type === "assistant") this.#onMessage(fieldsOf(event.message));
+    else if (event.type === "user") this.#onToolResults(fieldsOf(event.message));
+    else if (event.type === "result") this.#onResult(event);
+    else if (event.subtype === "api_retry") this.#onRetry(event);
+    else if (event.subtype === "init") {
+      this.reply.model = textOf(event.model);
+      this.reply.cliVersion = textOf(event.claude_code_version);
+    }
+  }
+
+  #onMessage(message: Fields): void {
+    for (const block of listOf(message.content)) {
+      const text = textOf(block.text);
+      if (block.type === "tool_use") {
+        this.#textsSinceLastCall = [];
+        this.transcript.note("tool", describeCall(block));
+      } else if (text) {
+        this.#textsSinceLastCall.push(text);
+        this.transcript.say(text);
+      }
+    }
+    // The CLI words its own errors as messages.
+    if (this.ending || message.model === "<synthetic>") return;
+    this.retrying = undefined;
+    this.#usages.set(message.id, fieldsOf(message.usage));
+    this.reply.usage = tokensOf([...this.#usages.values()], PER_MESSAGE);
+    this.reply.model = textOf(message.model) ?? this.reply.model;
+    this.reply.text = this.#textsSinceLastCall.at(-1) ?? this.reply.text;
+  }
+
+  #onToolResults(message: Fields): void {
+    for (const block of listOf(message.content)) {
+      if (block.type !== "tool_result") continue;
+      this.transcript.note(block.is_error ? "tool error" : "output", contentOf(block.content));
+    }
+  }
+
+  #onRetry({ attempt, max_retries, error, error_status }: Fields): void {
+    this.retrying = [error_status, error].filter(Boolean).join(" ");
+    this.transcript.note("retry", `${attempt} of ${max_retries}: ${this.retrying}`);
+    if (error_status === 401 && Number(attempt) >= MOST_UNAUTHORIZED_RETRIES) {
+      this.ending ??= { message: "the provider rejected the credentials", status: 401 };
+    }
+  }
+
+  #onResult(result: Fields): void {
+    for (const { tool_name, tool_input } of listOf(result.permission_denials)) {
+      this.transcript.note("denied", describeCall({ name: tool_name, input: tool_input }));
+    }
+    // `modelUsage` also counts the calls that the CLI makes on the side, as the cost does.
+    const tokens =
+      tokensOf(Object.values(fieldsOf(result.modelUsage)).map(fieldsOf), PER_MODEL) ??
+      tokensOf([fieldsOf(result.usage)], PER_MESSAGE) ??
+      this.reply.usage;
+    const cost = numberOf(result.total_cost_usd);
+    this.reply.usage = cost === undefined ? tokens : { ...tokens, cost_usd: cost };
+    const completed = result.is_error === false && result.subtype === "success";
+    this.ending = completed ? "completed" : failureOf(result);
+    if (completed) this.reply.text = this.#answerOf(result);
+  }
+
+  #answerOf(result: Fields): string {
+    if (result.structured_output) return JSON.stringify(result.structured_output);
+    // A model that answers in text is reminded of the output tool, and may reply to that with a mere remark.
+    const last = textOf(result.result) ?? "";
+    const hasVerdict = (text: string): boolean =>
+      parseCompletion(text) !== undefined || mentionsRefusal(text);
+    return [...this.#textsSinceLastCall, last].findLast(hasVerdict) ?? last;
+  }
+}

@@ -1,0 +1,101 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Tool } from "../plan/action.js";
+import { type Env, pick } from "../process/environment.js";
+import type { Executor } from "../settings/executor.js";
+import type { Agent, AgentRequest } from "./agent.js";
+import { authModeOf, credentialsOf, secretNamesOf, unmetAuth, type Vendor } from "./auth.js";
+import { ClaudeTurn } from "./claude-turn.js";
+import { completionSchema } from "./completion-schema.js";
+import { Transcript } from "./transcript.js";
+import { runTurn } from "./turn.js";
+
+const PROGRAM = "claude";
+
+const ANTHROPIC: Vendor = {
+  usualKey: "ANTHROPIC_API_KEY",
+  keys: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  logins: ["CLAUDE_CODE_OAUTH_TOKEN"],
+  switches: [
+    "CLAUDE_CONFIG_DIR ANTHROPIC_BASE_URL ANTHROPIC_MODEL ANTHROPIC_SMALL_FAST_MODEL",
+    "ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL",
+    "CLAUDE_CODE_MAX_RETRIES CLAUDE_CODE_MAX_OUTPUT_TOKENS API_TIMEOUT_MS BASH_DEFAULT_TIMEOUT_MS BASH_MAX_TIMEOUT_MS",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY DISABLE_ERROR_REPORTING DISABLE_AUTOUPDATER DO_NOT_TRACK",
+  ].flatMap((line) => line.split(" ")),
+  loginCommand: "claude auth login",
+};
+
+/** These send the CLI to a cloud vendor, so they would override an `auth_mode`. */
+const CLOUD_SWITCHES = [
+  "CLAUDE_CODE_USE_BEDROCK",
+  "AWS_REGION",
+  "AWS_PROFILE",
+  "CLAUDE_CODE_USE_VERTEX",
+  "CLOUD_ML_REGION",
+  "ANTHROPIC_VERTEX_PROJECT_ID",
+];
+
+const CLAUDE_TOOLS: Record<Tool, string[]> = {
+  read_file: ["Read"],
+  search: ["Glob", "Grep"],
+  write_file: ["Write"],
+  apply_patch: ["Edit"],
+  command: ["Bash"],
+};
+
+function toolArguments(tools: readonly Tool[]): string[] {
+  const names = new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]));
+  // `acceptEdits` allows writes inside the worktree alone; an allow rule for Write would allow them anywhere.
+  const allowed = names.has("Bash") ? ["--allowedTools", "Bash"] : [];
+  return ["--tools", [...names].join(), ...allowed, "--permission-mode", "acceptEdits"];
+}
+
+/** The CLI adds `/v1` itself. */
+function endpointOf({ base_url }: Executor): Env {
+  return base_url ? { ANTHROPIC_BASE_URL: base_url.replace(/\/v1\/?$/, "") } : {};
+}
+
+function argumentsOf({ executor, tools, outputTypes }: AgentRequest): string[] {
+  const { model, max_api_cost_usd, args = [] } = executor;
+  return [
+    ...["--print", "--output-format", "stream-json", "--verbose"],
+    // Without these, the repository's hooks and MCP servers run unasked.
+    ...["--setting-sources", "user", "--strict-mcp-config"],
+    ...toolArguments(tools),
+    ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
+    ...(model ? ["--model", model] : []),
+    ...(max_api_cost_usd ? ["--max-budget-usd", String(max_api_cost_usd)] : []),
+    ...args,
+  ];
+}
+
+function environmentOf({ executor, hostEnv, runner }: AgentRequest): Env {
+  const credentials = credentialsOf(ANTHROPIC, executor, hostEnv);
+  // The CLI runs this script before each of the agent's commands.
+  const script = join(runner.directory, "hide-keys.sh");
+  writeFileSync(
+    script,
+    Object.keys(credentials)
+      .map((name) => `unset ${name}\n`)
+      .join(""),
+  );
+  const cloud = authModeOf(executor) === "shell" ? pick(hostEnv, CLOUD_SWITCHES) : {};
+  return { ...cloud, ...credentials, ...endpointOf(executor), CLAUDE_ENV_FILE: script };
+}
+
+/** Claude Code. */
+export const claude: Agent = {
+  program: PROGRAM,
+  secretNames: (executor) => secretNamesOf(ANTHROPIC, executor),
+  unmet: (executor, hostEnv) => unmetAuth(ANTHROPIC, executor, hostEnv),
+  run: (request) =>
+    runTurn(
+      request,
+      {
+        vendor: ANTHROPIC,
+        argv: [request.executor.program ?? PROGRAM, ...argumentsOf(request)],
+        env: environmentOf(request),
+      },
+      new ClaudeTurn(new Transcript(request.runner)),
+    ),
+};

@@ -1,0 +1,108 @@
+import { realpathSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Tool } from "../plan/action.js";
+import type { Executor } from "../settings/executor.js";
+import type { Agent, AgentRequest } from "./agent.js";
+import { authModeOf, credentialsOf, secretNamesOf, unmetAuth, type Vendor } from "./auth.js";
+import { readSession } from "./codex-session.js";
+import { CodexTurn } from "./codex-turn.js";
+import { strictCompletionSchema } from "./completion-schema.js";
+import { unenforceableCap } from "./cost-cap.js";
+import { Transcript } from "./transcript.js";
+import { type Launch, runTurn } from "./turn.js";
+
+const PROGRAM = "codex";
+
+const OPENAI: Vendor = {
+  usualKey: "OPENAI_API_KEY",
+  keys: ["CODEX_API_KEY", "OPENAI_API_KEY"],
+  logins: ["CODEX_ACCESS_TOKEN"],
+  switches: [
+    "CODEX_HOME",
+    "CODEX_CA_CERTIFICATE",
+    "OPENAI_BASE_URL",
+    "OPENAI_ORGANIZATION",
+    "OPENAI_PROJECT",
+  ],
+  loginCommand: "codex login",
+};
+
+const CHANGING_TOOLS: readonly Tool[] = ["write_file", "apply_patch", "command"];
+
+/** A JSON string is also a TOML string. */
+const quoted = JSON.stringify;
+
+function endpointConfig(executor: Executor): string[] {
+  if (!executor.base_url) return [];
+  const auth =
+    authModeOf(executor) === "api" ? `env_key=${quoted(OPENAI.keys[0])}` : "requires_openai_auth=true";
+  return [
+    'model_provider="horde"',
+    // Key by key, so that the provider's `args` can add to the table.
+    ...['name="horde"', `base_url=${quoted(executor.base_url)}`, 'wire_api="responses"', auth].map(
+      (setting) => `model_providers.horde.${setting}`,
+    ),
+  ];
+}
+
+function configOf({ executor, cwd }: AgentRequest, secretNames: string[]): string[] {
+  const network = executor.network ?? false;
+  return [
+    'approval_policy="never"',
+    // A worktree inherits the trust of its repository, whose MCP servers would run outside the sandbox.
+    `projects={${quoted(realpathSync(cwd))}={trust_level="untrusted"}}`,
+    `sandbox_workspace_write.network_access=${network}`,
+    ...(network ? [] : ['web_search="disabled"']),
+    // Not `exclude`, which would replace the user's own list.
+    ...secretNames.map((name) => `shell_environment_policy.set.${name}=""`),
+    ...endpointConfig(executor),
+  ];
+}
+
+function schemaArguments({ outputTypes, runner }: AgentRequest): string[] {
+  const schema = strictCompletionSchema(outputTypes);
+  if (!schema) return [];
+  const file = join(runner.directory, "schema.json");
+  writeFileSync(file, JSON.stringify(schema));
+  return ["--output-schema", file];
+}
+
+function launchOf(request: AgentRequest): Launch {
+  const { executor, hostEnv, tools } = request;
+  const { program = PROGRAM, model, args = [] } = executor;
+  const env = credentialsOf(OPENAI, executor, hostEnv);
+  const sandbox = tools.some((tool) => CHANGING_TOOLS.includes(tool)) ? "workspace-write" : "read-only";
+  const argv: Launch["argv"] = [
+    program,
+    ...["exec", "--json", "--sandbox", sandbox],
+    ...configOf(request, Object.keys(env)).flatMap((setting) => ["-c", setting]),
+    ...schemaArguments(request),
+    ...(model ? ["--model", model] : []),
+    ...args,
+    "-",
+  ];
+  return { vendor: OPENAI, argv, env };
+}
+
+function homeOf({ hostEnv, env, cwd }: AgentRequest): string {
+  const home = env.HOME ?? hostEnv.HOME ?? homedir();
+  return resolve(cwd, hostEnv.CODEX_HOME || env.CODEX_HOME || join(home, ".codex"));
+}
+
+/** OpenAI's Codex CLI. */
+export const codex: Agent = {
+  program: PROGRAM,
+  secretNames: (executor) => secretNamesOf(OPENAI, executor),
+  unmet: (executor, hostEnv) => unmetAuth(OPENAI, executor, hostEnv) ?? unenforceableCap(executor),
+
+  async run(request) {
+    const began = Date.now();
+    const transcript = new Transcript(request.runner);
+    const turn = new CodexTurn(transcript);
+    const reply = await runTurn(request, launchOf(request), turn);
+    const { denials, usage, model, cliVersion } = await readSession(homeOf(request), turn.thread, began);
+    for (const denial of denials) transcript.note("denied", denial);
+    return { ...reply, usage: reply.usage ?? usage, model: model ?? request.executor.model, cliVersion };
+  },
+};

@@ -1,0 +1,57 @@
+import { type Env, pick } from "../process/environment.js";
+import type { AgentReply, AgentRequest } from "./agent.js";
+import { signInAdvice, type Vendor } from "./auth.js";
+import { type Fields, parseEvent } from "./events.js";
+import { describeExit, describeFailure, type Failure } from "./failure.js";
+import { writePrompt } from "./prompt.js";
+
+/** How long a CLI may take to exit after its closing event. */
+const LINGER_MS = 3000;
+
+/** What is known of a turn from the events so far. */
+export interface Turn {
+  reply: Omit<AgentReply, "error">;
+  /** Set by the closing event. Exit codes do not tell: both CLIs exit 0 on some failures. */
+  ending?: "completed" | Failure;
+  /** The error that the CLI is retrying. */
+  retrying?: string;
+  take(event: Fields): void;
+}
+
+export interface Launch {
+  vendor: Vendor;
+  argv: [string, ...string[]];
+  env: Env;
+}
+
+/** Runs a CLI that reports in JSON lines through one turn. */
+export async function runTurn(request: AgentRequest, launch: Launch, turn: Turn): Promise<AgentReply> {
+  const { runner, executor } = request;
+  const { vendor, argv } = launch;
+  const lingered = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const exit = await runner
+    .run({
+      argv,
+      cwd: request.cwd,
+      env: { ...request.env, ...pick(request.hostEnv, vendor.switches), ...launch.env },
+      stdin: writePrompt(request),
+      signal: lingered.signal,
+      onLine(line) {
+        const event = parseEvent(line);
+        if (event) turn.take(event);
+        else runner.log(line);
+        if (turn.ending) timer ??= setTimeout(() => lingered.abort(), LINGER_MS);
+      },
+    })
+    .finally(() => clearTimeout(timer));
+
+  const { reply, ending, retrying } = turn;
+  if (ending === "completed") return reply;
+  if (ending) return { ...reply, error: describeFailure(argv[0], ending, signInAdvice(vendor, executor)) };
+  const fault = exit.fault ?? "exited without finishing its turn";
+  return {
+    ...reply,
+    error: describeExit(argv[0], retrying ? `${fault} while retrying (${retrying})` : fault, exit),
+  };
+}
