@@ -35,11 +35,12 @@ const CLOUD_SWITCHES = [
   "ANTHROPIC_VERTEX_PROJECT_ID",
 ];
 
+/** Write and Edit refuse a file that the agent has not read. */
 const CLAUDE_TOOLS: Record<Tool, string[]> = {
   read_file: ["Read"],
   search: ["Glob", "Grep"],
-  write_file: ["Write"],
-  apply_patch: ["Edit"],
+  write_file: ["Write", "Read"],
+  apply_patch: ["Edit", "Read"],
   command: ["Bash"],
 };
 
@@ -50,9 +51,12 @@ function toolArguments(tools: readonly Tool[]): string[] {
   return ["--tools", [...names].join(), ...allowed, "--permission-mode", "acceptEdits"];
 }
 
-/** The CLI adds `/v1` itself. */
-function endpointOf({ base_url }: Executor): Env {
-  return base_url ? { ANTHROPIC_BASE_URL: base_url.replace(/\/v1\/?$/, "") } : {};
+/** As settings, because the `env` of the user's settings.json wins over the process's environment. */
+function endpointArguments({ base_url }: Executor): string[] {
+  if (!base_url) return [];
+  // The CLI adds `/v1` itself. A token from those settings is meant for another endpoint.
+  const env = { ANTHROPIC_BASE_URL: base_url.replace(/\/v1\/?$/, ""), ANTHROPIC_AUTH_TOKEN: "" };
+  return ["--settings", JSON.stringify({ env })];
 }
 
 function argumentsOf({ executor, tools, outputTypes }: AgentRequest): string[] {
@@ -62,6 +66,7 @@ function argumentsOf({ executor, tools, outputTypes }: AgentRequest): string[] {
     // Without these, the repository's hooks and MCP servers run unasked.
     ...["--setting-sources", "user", "--strict-mcp-config"],
     ...toolArguments(tools),
+    ...endpointArguments(executor),
     ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
     ...(model ? ["--model", model] : []),
     ...(max_api_cost_usd ? ["--max-budget-usd", String(max_api_cost_usd)] : []),
@@ -80,7 +85,13 @@ function environmentOf({ executor, hostEnv, runner }: AgentRequest): Env {
       .join(""),
   );
   const cloud = authModeOf(executor) === "shell" ? pick(hostEnv, CLOUD_SWITCHES) : {};
-  return { ...cloud, ...credentials, ...endpointOf(executor), CLAUDE_ENV_FILE: script };
+  return {
+    ...cloud,
+    ...credentials,
+    CLAUDE_ENV_FILE: script,
+    // Else an `@path` anywhere in the prompt sends that file to the model, even from outside the worktree.
+    CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+  };
 }
 
 /** Claude Code. */
