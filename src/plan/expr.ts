@@ -1,15 +1,28 @@
 import type { Expr, Json, OutputRef } from "./plan.js";
+import { quote, Refusal, someOf } from "./refusal.js";
 
 /** Strings are inserted as they are, everything else as compact JSON. */
 export function asText(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
+function oneOf(value: string, choices: string[]): string {
+  if (choices.includes(value)) return value;
+  throw new Refusal(
+    `${quote(value)} is not among an input's choices`,
+    `pass one of ${someOf(choices)}`,
+    "failed",
+  );
+}
+
 export function evaluate(expr: Expr, read: (ref: OutputRef) => Json): Json {
   if (typeof expr !== "object" || expr === null) return expr;
   if (Array.isArray(expr)) return expr.map((item) => evaluate(item, read));
   if ("step" in expr) return read(expr);
-  if ("op" in expr) return expr.args.map((arg) => asText(evaluate(arg, read))).join("");
+  if ("op" in expr) {
+    const texts = expr.args.map((arg) => asText(evaluate(arg, read)));
+    return expr.op === "text" ? texts.join("") : oneOf(texts[0]!, texts.slice(1));
+  }
   return Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, evaluate(item, read)]));
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { KINDS, OUTCOMES, type Plan } from "./plan.js";
+import { KINDS, OPERATORS, OUTCOMES, type Plan } from "./plan.js";
 import { Refusal } from "./refusal.js";
 
 const names = z.array(z.string());
@@ -16,7 +16,7 @@ const expr: z.ZodMiniType = z.lazy(() =>
     z.null(),
     ref,
     z.strictObject({ map: z.record(z.string(), expr) }),
-    z.strictObject({ op: z.literal("text"), args: z.array(expr) }),
+    z.strictObject({ op: z.enum(OPERATORS), args: z.array(expr) }),
   ]),
 );
 

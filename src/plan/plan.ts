@@ -11,6 +11,9 @@ export interface OutputRef {
   path: string[];
 }
 
+/** `text` joins its arguments. `one_of` is its first argument, which must equal one of the others. */
+export const OPERATORS = ["text", "one_of"] as const;
+
 /** A literal is final: nothing scans it for placeholders again. */
 export type Expr =
   | string
@@ -20,7 +23,7 @@ export type Expr =
   | Expr[]
   | OutputRef
   | { map: Record<string, Expr> }
-  | { op: "text"; args: Expr[] };
+  | { op: (typeof OPERATORS)[number]; args: Expr[] };
 
 export const OUTCOMES = ["succeeded", "failed", "skipped"] as const;
 export type Outcome = (typeof OUTCOMES)[number];

@@ -27,3 +27,10 @@ export function someOf(names: readonly string[], most = 10): string {
   const rest = names.length - most;
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
+
+const LONGEST_QUOTE = 120;
+
+/** Someone else's text inside a message: on one line, and short. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text);
+}

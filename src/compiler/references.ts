@@ -1,0 +1,114 @@
+import { suggest } from "../plan/nearest.js";
+import type { OutputRef } from "../plan/plan.js";
+import { quote, someOf } from "../plan/refusal.js";
+import type { Finding } from "./diagnostic.js";
+import type { StepSpec } from "./template.js";
+import { cuts, findStep, isInclusion, lastSteps, type Unit, type UnitStep } from "./unit.js";
+
+/** The fields that every step has, with the keys below each. Any key may lie below `artifacts`. */
+const FIELDS = new Map<string, string[] | undefined>([
+  ["result", []],
+  ["accepted", []],
+  ["error", []],
+  ["artifacts", undefined],
+  ["usage", ["input_tokens", "output_tokens", "cached_tokens", "cost_usd"]],
+  ["integration", ["commit", "integrated_head"]],
+  ["events_artifact", []],
+  ["latency_ms", []],
+  ["process", ["exit_code", "success", "stdout", "stderr", "latency_ms"]],
+]);
+
+const FIELDS_OF_KIND: Record<string, string[]> = {
+  environment: ["environment", "evidence"],
+  delivery: ["delivery"],
+};
+
+/** No id is this long, and cutting a name costs time with the square of its length. */
+const LONGEST_REFERENCE = 4096;
+
+export type Resolution = OutputRef | Finding;
+
+const bad = (message: string, hint: Finding["hint"]): Finding => ({ code: "bad-reference", message, hint });
+
+function fieldOf(spec: StepSpec, id: string, path: string[]): Resolution {
+  const [field = "", key] = path;
+  const declared = spec.output_types ?? {};
+  const names = [...Object.keys(declared), ...FIELDS.keys(), ...(FIELDS_OF_KIND[spec.kind ?? ""] ?? [])];
+  if (!names.includes(field)) {
+    const hint = suggest(field, names, `declare it in that step's output_types, or use ${id}.result`);
+    return bad(`step ${quote(id)} has no output ${quote(field)}`, hint);
+  }
+  const isNested = (type: string): boolean => type === "object" || type === "array";
+  const keys = Object.hasOwn(declared, field)
+    ? isNested(declared[field]!)
+      ? undefined
+      : []
+    : FIELDS.get(field);
+  if (key === undefined || keys === undefined || (keys.includes(key) && path.length === 2))
+    return { step: id, path };
+  const otherwise = keys.length > 0 ? `it has ${someOf(keys)}` : `use ${id}.${field}, which has no parts`;
+  return bad(`${id}.${field} has no key ${quote(path.slice(1).join("."))}`, suggest(key, keys, otherwise));
+}
+
+/** Follows an inclusion's aliases down to the step that gives the value. */
+function outputOf(step: UnitStep, id: string, path: string[], orLastStep: boolean): Resolution {
+  if (!isInclusion(step)) return step.damaged ? { step: id, path } : fieldOf(step.spec, id, path);
+  // Why the template could not be read has been reported.
+  if (!step.child) return { step: id, path };
+  const [name = "", ...rest] = path;
+  const alias = step.child.outputs.get(name);
+  const last = orLastStep && !alias && lastSteps(step.child).at(-1);
+  if (last) return outputOf(last, `${id}.${last.spec.id}`, path, true);
+  if (!alias) {
+    const otherwise = `add it to [outputs] in ${step.child.template.source.file}`;
+    return bad(
+      `inclusion ${quote(id)} has no output ${quote(name)}`,
+      suggest(name, step.child.outputs.keys(), otherwise),
+    );
+  }
+  const [inner, innerPath] = [`${id}.${alias.step}`, [...alias.path, ...rest]];
+  const producer = findStep(step.child, alias.step)?.at(-1);
+  return producer ? outputOf(producer, inner, innerPath, false) : { step: inner, path: innerPath };
+}
+
+/** Needing an inclusion is needing its last steps. */
+function isDirectNeed(chain: UnitStep[], needs: readonly string[]): boolean {
+  const id = chain.map((step) => step.spec.id).join(".");
+  if (needs.includes(id)) return true;
+  const holders = chain.slice(0, -1);
+  return (
+    holders.length > 0 &&
+    lastSteps(holders.at(-1)!.child!).includes(chain.at(-1)!) &&
+    isDirectNeed(holders, needs)
+  );
+}
+
+/**
+ * Resolves `step.field.key`, taking the longest step id that fits; undefined if none does.
+ * `needs` limits the steps that may be named. Without it, this is an entry of `[outputs]`.
+ */
+export function resolveReference(
+  unit: Unit,
+  name: string,
+  needs?: readonly string[],
+): Resolution | undefined {
+  if (name.length > LONGEST_REFERENCE) return undefined;
+  for (const [id, rest] of cuts(name)) {
+    const chain = findStep(unit, id);
+    if (!chain) continue;
+    if (needs && !isDirectNeed(chain, needs)) {
+      const hint =
+        chain.length > 1
+          ? "give it an alias in the included template's [outputs]"
+          : `add ${quote(id)} to needs`;
+      return bad(`${quote(id)} is not a direct need of this step`, hint);
+    }
+    return outputOf(chain.at(-1)!, id, rest.split("."), needs === undefined);
+  }
+  return undefined;
+}
+
+export function noSuchStep(unit: Unit, name: string, otherwise: string): Finding {
+  const id = cuts(name.slice(0, LONGEST_REFERENCE)).at(-1)?.[0] ?? name;
+  return bad(`no step is named ${quote(id)}`, () => suggest(id, unit.byId.keys(), otherwise));
+}

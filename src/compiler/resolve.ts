@@ -1,0 +1,126 @@
+import { canonicalJson, sha256Hex } from "../plan/hash.js";
+import { suggest } from "../plan/nearest.js";
+import type { Need } from "../plan/plan.js";
+import { quote } from "../plan/refusal.js";
+import type { Finding, Place, Report } from "./diagnostic.js";
+import { checkFlow } from "./flow.js";
+import { noSuchStep, resolveReference } from "./references.js";
+import { unknownRole } from "./roles.js";
+import type { Template } from "./template.js";
+import { cuts, findStep, isInclusion, type Unit, type UnitStep } from "./unit.js";
+import { readValues } from "./values.js";
+
+export interface Surroundings {
+  /** The inputs that the template declares or is given. */
+  inputs: ReadonlySet<string>;
+  roles: readonly string[];
+  via: readonly Place[];
+  /** Resolves the template that an inclusion names, or reports why it cannot. */
+  include(step: UnitStep, report: Report): Unit | undefined;
+  reportAt(place: Place, finding: Finding): void;
+}
+
+function resolveNeeds(unit: Unit, step: UnitStep, report: Report): void {
+  const { needs = [], when } = step.spec;
+  const seen = needs.length > 1 ? new Set<string>() : undefined;
+  needs.forEach((id, index) => {
+    if (unit.byId.has(id) || findStep(unit, id)) {
+      const need: Need = id === when?.step ? { step: id, on: when.status } : { step: id };
+      if (!seen?.has(id)) step.needs.push(need);
+      seen?.add(id);
+      return;
+    }
+    const insideUnreadable = cuts(id).some(([prefix]) => {
+      const holder = unit.byId.get(prefix);
+      return holder && isInclusion(holder) && !holder.child;
+    });
+    if (insideUnreadable) return;
+    const hint = (): string => suggest(id, unit.byId.keys(), "add a step with that id, or remove the need");
+    report(
+      { path: ["steps", step.index, "needs", index] },
+      { code: "unknown-step", message: `no step is named ${quote(id)}`, hint },
+    );
+  });
+  if (!when || needs.includes(when.step) || step.damaged) return;
+  const otherwise = `add ${quote(when.step)} to needs`;
+  report(
+    { path: ["steps", step.index, "when", "step"] },
+    {
+      code: "bad-reference",
+      message: `when.step names ${quote(when.step)}, which is not a direct need of this step`,
+      hint: findStep(unit, when.step)
+        ? otherwise
+        : suggest(when.step, needs, "name one of this step's needs"),
+    },
+  );
+}
+
+function resolveOutputs(unit: Unit, report: Report): void {
+  for (const [alias, name] of Object.entries(unit.template.outputs)) {
+    const malformed: Finding = {
+      code: "bad-reference",
+      message: `${quote(name)} is not of the form step.field`,
+      hint: 'write it as in result = "build.result"',
+    };
+    const found =
+      resolveReference(unit, name) ??
+      (name.includes(".") && !name.startsWith("$")
+        ? noSuchStep(unit, name, "name a step of this template")
+        : malformed);
+    if ("step" in found) unit.outputs.set(alias, found);
+    else report({ path: ["outputs", alias] }, found);
+  }
+}
+
+/** Over meaning: descriptions, spelling and empty tables stay out. */
+function pinOf({ name, version, inputs, outputs, fallbacks }: Template, steps: object[]): string {
+  const tables = Object.entries({ inputs: Object.fromEntries(inputs), outputs, fallbacks });
+  const filled = tables.filter(([, table]) => Object.keys(table).length > 0);
+  return sha256Hex(canonicalJson({ name, version, ...Object.fromEntries(filled), steps }));
+}
+
+/** Resolves and checks every name in one template. */
+export function resolveTemplate(template: Template, around: Surroundings): Unit {
+  const report: Report = (site, finding) => around.reportAt({ source: template.source, site }, finding);
+  const unit: Unit = {
+    template,
+    via: around.via,
+    steps: [],
+    byId: new Map(),
+    outputs: new Map(),
+    used: new Set(),
+    pin: "",
+    actions: 0,
+    groups: 0,
+    depth: 0,
+  };
+  const steps = template.steps.map((step): UnitStep => ({ ...step, needs: [], values: {} }));
+  for (const step of steps) {
+    const { id, role } = step.spec;
+    if (unit.byId.has(id)) {
+      report(
+        { path: ["steps", step.index, "id"] },
+        { code: "duplicate-step", message: `two steps are named ${quote(id)}`, hint: "rename one of them" },
+      );
+    } else {
+      unit.byId.set(id, step);
+      unit.steps.push(step);
+    }
+    if (role !== undefined && !around.roles.includes(role))
+      report({ path: ["steps", step.index, "role"] }, unknownRole(role, around.roles));
+    if (isInclusion(step)) step.child = around.include(step, report);
+    unit.actions += step.child?.actions ?? 1;
+    if (step.child) {
+      unit.groups += step.child.groups + 1;
+      unit.depth = Math.max(unit.depth, step.child.depth + 1);
+    }
+  }
+  const pinned = steps.map((step) => {
+    resolveNeeds(unit, step, report);
+    return readValues(step, { unit, inputs: around.inputs, needs: step.spec.needs ?? [] }, around.reportAt);
+  });
+  resolveOutputs(unit, report);
+  checkFlow(unit, report);
+  unit.pin = pinOf(template, pinned);
+  return unit;
+}

@@ -1,0 +1,131 @@
+import { nearest, suggest } from "../plan/nearest.js";
+import { quote } from "../plan/refusal.js";
+import type { Finding } from "./diagnostic.js";
+import { noSuchStep, resolveReference } from "./references.js";
+import { INPUT_NAME } from "./template.js";
+import type { Hole, Text, Unit } from "./unit.js";
+
+const MAY_HOLD_PLACEHOLDER = /\{\{|\$[{<]|<</;
+
+const PLACEHOLDER = new RegExp(
+  [
+    /(?<escapedDollar>\$\$\{)/,
+    /\{\{(?<escapedBraces>\{\{[^{}]*\}\})\}\}/,
+    /\$\{\{(?<afterDollar>[^\n]{0,1000}?)\}\}/,
+    /\{\{(?<input>[^{}]*)\}\}/,
+    /\$\{(?<reference>[^{}]*)\}/,
+    /<<(?<angledInput>[^<>\n]*)>>/,
+    /\$<(?<angledReference>[^<>\n]*)>/,
+  ]
+    .map((form) => form.source)
+    .join("|"),
+  "g",
+);
+
+const LOOKS_LIKE_REFERENCE = /^(?=.*\.)[\p{L}\p{M}\p{N}_.-]+$/u;
+/** A shorter name is within one edit of too much. */
+const SHORTEST_NEAR_MISS = 3;
+
+export interface Scope {
+  unit: Unit;
+  inputs: ReadonlySet<string>;
+  needs: readonly string[];
+}
+
+/** What a match stands for: a replacement, a finding, or nothing if it is ordinary text. */
+type Meaning = (string | Hole)[] | Finding | undefined;
+
+function nearMiss(code: Finding["code"], written: string, name: string, names: Iterable<string>): Meaning {
+  const meant = name.length >= SHORTEST_NEAR_MISS ? nearest(name, names) : undefined;
+  if (meant === undefined) return undefined;
+  return {
+    severity: "warning",
+    code,
+    message: `${written} is left as text`,
+    hint: `did you mean ${quote(meant)}?`,
+  };
+}
+
+function inputMeaning(name: string, written: string, scope: Scope): Meaning {
+  if (scope.inputs.has(name)) return [{ input: name }];
+  if (INPUT_NAME.test(name)) {
+    const otherwise = `declare it in inputs, or write {{${written}}} to keep it as text`;
+    return {
+      code: "unknown-input",
+      message: `no input is named ${quote(name)}`,
+      hint: suggest(name, scope.inputs, otherwise),
+    };
+  }
+  if (!LOOKS_LIKE_REFERENCE.test(name)) return undefined;
+  const bare = name.replace(/^inputs?\./, "");
+  const meant = scope.inputs.has(bare) ? `{{${bare}}}` : resolveReference(scope.unit, name) && `\${${name}}`;
+  if (!meant) return undefined;
+  return {
+    severity: "warning",
+    code: "unknown-input",
+    message: `${written} is left as text`,
+    hint: `did you mean ${meant}?`,
+  };
+}
+
+function referenceMeaning(name: string, scope: Scope): Meaning {
+  const found = resolveReference(scope.unit, name, scope.needs);
+  return found && ("step" in found ? [found] : found);
+}
+
+function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
+  const { escapedDollar, escapedBraces, afterDollar, input, reference, angledInput, angledReference } =
+    match.groups!;
+  const written = match[0];
+  if (escapedDollar) return ["${"];
+  if (escapedBraces) return [escapedBraces];
+  if (afterDollar !== undefined) {
+    return scope.inputs.has(afterDollar.trim()) ? ["$", { input: afterDollar.trim() }] : [written];
+  }
+  if (input !== undefined) return inputMeaning(input.trim(), written, scope);
+  if (reference !== undefined) {
+    const meaning = referenceMeaning(reference, scope);
+    if (meaning || !LOOKS_LIKE_REFERENCE.test(reference)) return meaning;
+    return noSuchStep(scope.unit, reference, `write $${written} to keep it as text`);
+  }
+  if (angledInput !== undefined) {
+    const name = angledInput.trim();
+    return scope.inputs.has(name)
+      ? [{ input: name }]
+      : nearMiss("unknown-input", written, name, scope.inputs);
+  }
+  const meaning = referenceMeaning(angledReference!, scope);
+  if (meaning || !angledReference!.includes(".")) return meaning;
+  return nearMiss("bad-reference", written, angledReference!.split(".")[0]!, scope.unit.byId.keys());
+}
+
+/** The one pass over an author's text. What is put into its holes later is never looked at. */
+export function scanText(
+  text: string,
+  scope: Scope,
+  report: (written: string, finding: Finding) => void,
+): Text {
+  if (!MAY_HOLD_PLACEHOLDER.test(text)) return text;
+  const parts: (string | Hole)[] = [];
+  const add = (part: string | Hole): void => {
+    if (typeof part === "string" && typeof parts.at(-1) === "string") parts[parts.length - 1] += part;
+    else if (part !== "") parts.push(part);
+    if (typeof part !== "string" && "input" in part) scope.unit.used.add(part.input);
+  };
+  let copied = 0;
+  PLACEHOLDER.lastIndex = 0;
+  for (let match = PLACEHOLDER.exec(text); match; match = PLACEHOLDER.exec(text)) {
+    const meaning = meaningOf(match, scope);
+    if (Array.isArray(meaning)) {
+      add(text.slice(copied, match.index));
+      meaning.forEach(add);
+      copied = PLACEHOLDER.lastIndex;
+      continue;
+    }
+    if (meaning) report(match[0], meaning);
+    // Ordinary text may still have a placeholder inside it.
+    PLACEHOLDER.lastIndex = match.index + 1;
+  }
+  add(text.slice(copied));
+  return parts.every((part) => typeof part === "string") ? parts.join("") : { parts };
+}

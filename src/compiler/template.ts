@@ -1,0 +1,81 @@
+import type { OutputType, Tool } from "../plan/action.js";
+import type { Fallbacks, Json, Kind, Outcome } from "../plan/plan.js";
+import type { Problem, Source } from "./diagnostic.js";
+
+/** One step as its author meant it: defaults left out, paths normalised, placeholders still in place. */
+export interface StepSpec {
+  id: string;
+  kind?: Kind;
+  needs?: string[];
+  when?: { step: string; status: Outcome };
+  join?: "any";
+  template?: string;
+  inputs?: Record<string, string>;
+  role?: string;
+  instructions?: string;
+  acceptance?: string[];
+  scope?: string[];
+  protect?: string[];
+  tools?: Tool[];
+  skills?: string[];
+  artifacts?: string[];
+  output_types?: Record<string, OutputType>;
+  command?: string[];
+  env?: Record<string, string>;
+  checks?: string[][];
+  environment?: { start?: string[]; test?: string[] } & Record<string, Json>;
+  workspace?: "checkout";
+  must_change?: true;
+  locks?: string[];
+  attempts?: number;
+  timeout_seconds?: number;
+  backoff_seconds?: number;
+  step_budget_seconds?: number;
+  step_budget_exempt?: true;
+}
+
+export interface TemplateStep {
+  spec: StepSpec;
+  /** Its position among the file's steps. */
+  index: number;
+  /** The file that `instructions` came from, if not the template's own. */
+  instructionsSource?: Source;
+  /** Some of its keys were unreadable, so what it seems to lack proves nothing. */
+  damaged?: true;
+}
+
+export interface InputSpec {
+  default?: string;
+  choices?: string[];
+}
+
+export interface Template {
+  name: string;
+  version: string;
+  description?: string;
+  inputs: Map<string, InputSpec>;
+  /** Alias to `step.field`. */
+  outputs: Record<string, string>;
+  fallbacks: Fallbacks;
+  steps: TemplateStep[];
+  source: Source;
+}
+
+/** What reading a file gave. There is a template even with problems, as long as any of it could be read. */
+export interface Loaded {
+  template?: Template;
+  problems: Problem[];
+}
+
+export interface Loader {
+  load(name: string): Loaded | undefined;
+  names(): string[];
+}
+
+/** In front of a name, it skips the project's override. */
+export const BUILTIN_PREFIX = "builtin:";
+
+/** The input that holds the objective. */
+export const OBJECTIVE = "task";
+
+export const INPUT_NAME = /^[\p{L}\p{M}\p{N}_-]+$/u;

@@ -1,0 +1,65 @@
+import type { Need, OutputRef } from "../plan/plan.js";
+import type { Place } from "./diagnostic.js";
+import type { Template, TemplateStep } from "./template.js";
+
+/** A placeholder in the author's text. */
+export type Hole = { input: string } | OutputRef;
+
+/** The author's text after its one scan. A plain string has no placeholders. */
+export type Text = string | { parts: (string | Hole)[] };
+
+/** A value of a step, with its texts scanned. */
+export type Open = Text | number | boolean | null | Open[] | { map: Record<string, Open> };
+
+export interface UnitStep extends TemplateStep {
+  needs: Need[];
+  /** The included template, if this is an inclusion and that could be read. */
+  child?: Unit;
+  /** An action's `with`, or an inclusion's inputs. */
+  values: Record<string, Open>;
+}
+
+/** A template with its names resolved. It is checked once, however often it is included. */
+export interface Unit {
+  template: Template;
+  via: readonly Place[];
+  steps: UnitStep[];
+  byId: Map<string, UnitStep>;
+  outputs: Map<string, OutputRef>;
+  /** The inputs that its texts use. */
+  used: Set<string>;
+  pin: string;
+  /** After expansion. */
+  actions: number;
+  groups: number;
+  depth: number;
+}
+
+export const isInclusion = (step: TemplateStep): boolean => step.spec.template !== undefined;
+
+/** Where `name` could be cut into a step id and a rest, longest id first. */
+export function cuts(name: string): [id: string, rest: string][] {
+  const found: [string, string][] = [];
+  for (let dot = name.lastIndexOf("."); dot > 0; dot = name.lastIndexOf(".", dot - 1)) {
+    found.push([name.slice(0, dot), name.slice(dot + 1)]);
+  }
+  return found;
+}
+
+/** The step called `id`, after the inclusions that hold it, outermost first. */
+export function findStep(unit: Unit, id: string): UnitStep[] | undefined {
+  const own = unit.byId.get(id);
+  if (own) return [own];
+  for (const [prefix, rest] of cuts(id)) {
+    const holder = unit.byId.get(prefix);
+    const inner = holder?.child && findStep(holder.child, rest);
+    if (inner) return [holder, ...inner];
+  }
+  return undefined;
+}
+
+/** The steps that no other step of the unit needs. */
+export function lastSteps(unit: Unit): UnitStep[] {
+  const needed = new Set(unit.steps.flatMap((step) => step.spec.needs ?? []));
+  return unit.steps.filter((step) => !needed.has(step.spec.id));
+}

@@ -1,0 +1,64 @@
+import type { AST } from "toml-eslint-parser";
+import type { KeyPath, Site } from "../../compiler/diagnostic.js";
+import type { Range } from "../text-file.js";
+
+interface Entry {
+  key: Range;
+  value: Range;
+  below?: Map<string | number, Entry>;
+}
+
+function entryAt(root: Entry, path: KeyPath, range: Range): Entry {
+  let entry = root;
+  for (const part of path) {
+    entry.below ??= new Map();
+    if (!entry.below.has(part)) entry.below.set(part, { key: range, value: range });
+    entry = entry.below.get(part)!;
+  }
+  return entry;
+}
+
+function addValue(entry: Entry, node: AST.TOMLContentNode): void {
+  entry.value = node.range;
+  if (node.type === "TOMLInlineTable") for (const pair of node.body) addPair(entry, pair);
+  if (node.type !== "TOMLArray") return;
+  node.elements.forEach((element, index) => {
+    addValue(entryAt(entry, [index], element.range), element);
+  });
+}
+
+function addPair(table: Entry, pair: AST.TOMLKeyValue): void {
+  const entry = pair.key.keys.reduce(
+    (outer, key) => entryAt(outer, ["name" in key ? key.name : key.value], key.range),
+    table,
+  );
+  addValue(entry, pair.value);
+}
+
+/** Finds keys and values in valid TOML. The parser that gives positions is slow to load, so only reports do. */
+export async function tomlRanges(text: string): Promise<(site: Site) => Range> {
+  const { parseTOML } = await import("toml-eslint-parser");
+  const root: Entry = { key: [0, 1], value: [0, 1] };
+  let nodes: (AST.TOMLKeyValue | AST.TOMLTable)[] = [];
+  try {
+    nodes = parseTOML(text, { tomlVersion: "1.1" }).body[0].body;
+  } catch {
+    // This parser is the stricter one, on dates for instance. The problem then points at the file's start.
+  }
+  for (const node of nodes) {
+    if (node.type === "TOMLKeyValue") addPair(root, node);
+    else {
+      const table = entryAt(root, node.resolvedKey, node.key.range);
+      for (const pair of node.body) addPair(table, pair);
+    }
+  }
+  return (site) => {
+    let entry = root;
+    for (const part of site.path) {
+      const below = entry.below?.get(part);
+      if (!below) break;
+      entry = below;
+    }
+    return site.key ? entry.key : entry.value;
+  };
+}
