@@ -51,6 +51,11 @@ export class Catalog implements Loader {
       this.#byName.set(entry.name, [...(this.#byName.get(entry.name) ?? []), entry]);
   }
 
+  /** The project's templates, then the built-ins that they do not replace. */
+  entries(): CatalogEntry[] {
+    return [...this.project, ...[...this.builtins.values()].filter(({ name }) => !this.#byName.has(name))];
+  }
+
   names(): string[] {
     return [...new Set([...this.#byName.keys(), ...this.builtins.keys()])];
   }

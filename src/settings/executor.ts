@@ -1,7 +1,7 @@
 import type { Provider, ProviderKind, Settings } from "./schema.js";
 
 /** A role with its provider's settings filled in: all that is needed to start its agent. */
-export interface Executor extends Provider {
+export interface Executor extends Omit<Provider, "kind"> {
   role: string;
   provider: string;
   kind: ProviderKind;

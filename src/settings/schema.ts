@@ -12,44 +12,98 @@ const table = <Shape extends z.core.$ZodShape>(shape: Shape) => z.partial(z.stri
 /** A week. Timers cannot count much further. */
 const seconds = positive.check(z.lte(604_800));
 
+const count = z.int().check(z.gte(0));
+const url = z.string().check(z.regex(/^https?:\/\/\S+$/, "an http or https URL"));
+
 /** What a role may set in place of its provider's value. */
 const overridable = {
   model: name,
   program: name,
+  max_tokens: count,
+  max_price: z.union([positive, name]),
   max_api_cost_usd: positive,
+  extra_body: z.record(z.string(), z.json()),
   network: z.boolean(),
 };
 
 const provider = table({
-  kind: z.enum(PROVIDER_KINDS),
+  kind: z.enum([...PROVIDER_KINDS, "tuara"]),
   auth_mode: z.enum(["login", "api"]),
-  base_url: z.string().check(z.regex(/^https?:\/\/\S+$/, "an http or https URL")),
+  base_url: url,
   api_key_env: variable,
   args: z.array(z.string()),
+  stream: z.boolean(),
   ...overridable,
 });
 
-const executor = table({ provider: name, ...overridable });
+const executor = table({ provider: name, step_budget_seconds: seconds, ...overridable });
 
-/** One settings file. Every key is optional. */
-export const settingsFile = table({
+/** The keys of a settings file. Each is optional. */
+export const settingsKeys = {
   concurrency: between(1, 64),
+  autonomy: z.boolean(),
   default_template: name,
   timeout_seconds: seconds,
+  step_budget_seconds: seconds,
+  max_tool_rounds: count,
+  max_identical_tool_calls: count,
+  tool_event_bytes: count,
   allow_commands: z.boolean(),
-  protect: z.array(name),
+  protect: z.array(
+    name.check(z.regex(/^(?!\/|(.*\/)?\.\.(\/|$))/, "a path or glob relative to the repository")),
+  ),
   pass_env: z.array(variable),
   providers: z.record(z.string(), provider),
   executors: z.record(z.string(), executor),
   fallbacks: z.record(z.string(), name),
-  limits: table({ workers: between(1, 64) }),
-});
+  skills: z.record(z.string(), name),
+  limits: table({ workers: between(1, 64), environments: between(1, 64) }),
+  delivery: table({
+    enabled: z.boolean(),
+    merge: z.boolean(),
+    repository: name,
+    base: name,
+    program: name,
+    deploy_workflow: name,
+    health_url: url,
+    environment: name,
+  }),
+  notify: table({
+    webhook: url,
+    webhook_env: variable,
+    command: z.array(z.string()),
+    events: z.array(name),
+    timeout_seconds: seconds,
+  }),
+};
 
-export type SettingsFile = z.infer<typeof settingsFile>;
+/** The original Horde's keys for its fleet, account, knowledge and delegation features. */
+export const FOREIGN_KEYS = [
+  "secret_bundles",
+  "knowledge_topics",
+  "decision",
+  "automatic_delivery",
+  "account",
+  "children",
+  "depth",
+];
+
+export type SettingsFile = { [Key in keyof typeof settingsKeys]?: z.infer<(typeof settingsKeys)[Key]> };
 export type Provider = z.infer<typeof provider>;
 
 /** All layers merged. A task stores this and runs from it; it names secrets but holds none. */
-export type Settings = Required<SettingsFile>;
+export type Settings = SettingsFile & Required<Pick<SettingsFile, AlwaysSet>>;
+type AlwaysSet =
+  | "concurrency"
+  | "default_template"
+  | "timeout_seconds"
+  | "allow_commands"
+  | "protect"
+  | "pass_env"
+  | "providers"
+  | "executors"
+  | "fallbacks"
+  | "limits";
 
 export const DEFAULT_SETTINGS: Settings = {
   concurrency: 4,

@@ -1,0 +1,110 @@
+// Builds dist/: the command as CommonJS bundles, which start fastest, and the library as an ES module with types.
+import { execFileSync } from "node:child_process";
+import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+process.chdir(join(import.meta.dirname, ".."));
+rmSync("dist", { recursive: true, force: true });
+
+/** Large and often not needed, so each is a bundle of its own that is read on first use. */
+const LATE = { execa: "execa", "toml-eslint-parser": "parseTOML" };
+
+const common = {
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  external: ["better-sqlite3"],
+  metafile: true,
+  logLevel: "warning",
+};
+const commonJs = {
+  ...common,
+  format: "cjs",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.dirname": "__dirname" },
+};
+const lateBundles = {
+  name: "late-bundles",
+  setup({ onResolve }) {
+    onResolve({ filter: new RegExp(`^(${Object.keys(LATE).join("|")})$`) }, ({ path }) => ({
+      path: `./${path}.cjs`,
+      external: true,
+    }));
+  },
+};
+
+const results = await Promise.all([
+  build({
+    ...commonJs,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/cli/main.cjs",
+    plugins: [lateBundles],
+    minifySyntax: true,
+    minifyWhitespace: true,
+    legalComments: "none",
+  }),
+  build({ ...commonJs, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/horde.cjs" }),
+  ...Object.entries(LATE).map(([name, used]) =>
+    build({
+      ...commonJs,
+      stdin: { contents: `export { ${used} } from "${name}"`, resolveDir: "." },
+      outfile: `dist/cli/${name}.cjs`,
+      minify: true,
+    }),
+  ),
+  build({
+    ...common,
+    format: "esm",
+    splitting: true,
+    entryPoints: ["src/index.ts"],
+    outdir: "dist/lib",
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
+  }),
+]);
+chmodSync("dist/cli/horde.cjs", 0o755);
+
+// The launcher reads the bundle a byte per character, which is faster than decoding it.
+const ascii = readFileSync("dist/cli/main.cjs", "utf8").replace(
+  /[\u0080-\uffff]/g,
+  (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+);
+writeFileSync("dist/cli/main.cjs", ascii);
+
+// V8 caches the functions that have run, so the cache is taken after a validate.
+const scratch = mkdtempSync(join(tmpdir(), "horde-build-"));
+const warmUp = `
+  import { writeFileSync } from "node:fs";
+  import { CODE_CACHE, loadMain } from "./src/cli/launcher.ts";
+  const { main, script } = loadMain();
+  main(["validate", "github-actions"]).then(async (code) => {
+    await main(["validate", "github-actions", "--format", "text"]);
+    writeFileSync(CODE_CACHE, script.createCachedData());
+    process.exitCode = code;
+  });`;
+await build({ ...commonJs, stdin: { contents: warmUp, resolveDir: "." }, outfile: "dist/cli/warm-up.cjs" });
+execFileSync(process.execPath, [join(process.cwd(), "dist/cli/warm-up.cjs")], {
+  cwd: scratch,
+  env: { HOME: scratch },
+  stdio: ["ignore", "ignore", "inherit"],
+});
+for (const path of [scratch, "dist/cli/warm-up.cjs"]) rmSync(path, { recursive: true });
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = [
+  ...new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [])),
+].sort();
+const notices = bundled.map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+});
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n`));
+
+if (!process.argv.includes("--no-types")) {
+  const options = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", "dist/types"];
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...options], { stdio: "inherit" });
+}

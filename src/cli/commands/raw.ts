@@ -1,0 +1,40 @@
+import { StringDecoder } from "node:string_decoder";
+import { graph } from "../../operations/graph/graph.js";
+import { logs } from "../../operations/logs.js";
+import { plan } from "../../operations/plan.js";
+import { EXIT, type Handler } from "../invocation.js";
+import { plain } from "../terminal.js";
+
+export const logsCommand: Handler = async (invocation) => {
+  const { stdout } = process;
+  const decoder = new StringDecoder();
+  const write = (chunk: Uint8Array): Promise<void> =>
+    new Promise((resolve) => {
+      // Nobody is reading any more, as after `| head`.
+      stdout.write(stdout.isTTY ? plain(decoder.write(chunk)) : chunk, (error) =>
+        error ? process.exit(EXIT.fine) : resolve(),
+      );
+    });
+  const options = {
+    attempt: invocation.number("attempt"),
+    follow: invocation.flag("follow"),
+    prompt: invocation.flag("prompt"),
+  };
+  await logs({ ...invocation.task, step: invocation.args[1]!, ...options }, write);
+  return EXIT.fine;
+};
+
+export const planCommand: Handler = async (invocation) => {
+  const bytes = await plan({ ...invocation.place, ...invocation.values, target: invocation.args[0]! });
+  // A line break would change the hash, so only a terminal gets one.
+  process.stdout.write(process.stdout.isTTY ? `${plain(bytes)}\n` : bytes);
+  return EXIT.fine;
+};
+
+export const graphCommand: Handler = async (invocation) => {
+  const format = invocation.choice("format", ["text", "mermaid", "dot"]);
+  process.stdout.write(
+    await graph({ ...invocation.place, ...invocation.values, target: invocation.args[0]!, format }),
+  );
+  return EXIT.fine;
+};

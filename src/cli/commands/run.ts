@@ -1,0 +1,60 @@
+import { cancel } from "../../operations/cancel.js";
+import { Refusal } from "../../operations/errors.js";
+import { resume } from "../../operations/resume.js";
+import { type RunInput, run } from "../../operations/run.js";
+import { runSubmitted, submit } from "../../operations/submit.js";
+import { inForeground, printAnnouncement, stopSignal } from "../foreground.js";
+import { EXIT, type Handler, type Invocation } from "../invocation.js";
+import { shortId } from "../views/states.js";
+
+function startOptions(invocation: Invocation): RunInput {
+  return {
+    ...invocation.place,
+    ...invocation.values,
+    base: invocation.text("base"),
+    concurrency: invocation.number("concurrency"),
+    expect: invocation.text("expect"),
+  };
+}
+
+export const runCommand: Handler = (invocation) =>
+  inForeground(invocation, (hooks) =>
+    run({ ...startOptions(invocation), template: invocation.args[0] }, hooks),
+  );
+
+export const resumeCommand: Handler = (invocation) =>
+  inForeground(invocation, (hooks) => resume(invocation.task, hooks));
+
+export const submitCommand: Handler = async (invocation) => {
+  const options = startOptions(invocation);
+  const [objective = options.objective] = invocation.args;
+  if (invocation.args.length > 0 && options.objective !== undefined)
+    throw new Refusal("the objective is given twice", "leave out --objective");
+  const submitted = await submit({ ...options, objective, template: invocation.text("template") });
+  const { id, plan_hash, branch } = submitted;
+  printAnnouncement({ ...submitted, task: id });
+  await invocation.print({ id, plan_hash, branch }, (colors) => [
+    `Follow it with ${colors.cyan(invocation.horde("watch", shortId(id)))}`,
+  ]);
+  return EXIT.fine;
+};
+
+export const cancelCommand: Handler = async (invocation) => {
+  const result = await cancel(invocation.task);
+  const id = shortId(result.task);
+  await invocation.print(result, (colors) => [
+    result.cancelled
+      ? `Task ${id} is cancelled, and its work is kept. ${colors.cyan(invocation.horde("resume", id))} goes on with it.`
+      : `Task ${id} had already succeeded.`,
+  ]);
+  return EXIT.fine;
+};
+
+/** The process that `submit` starts. Its one line of output says that it owns the task. */
+export async function ownInBackground(task: string, dataDir: string): Promise<number> {
+  await runSubmitted(
+    { task, dataDir },
+    { signal: stopSignal(), onStart: () => process.stdout.write("ready\n") },
+  );
+  return EXIT.fine;
+}

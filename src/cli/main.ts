@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { InvalidFiles, Refusal } from "../operations/errors.js";
+import { parseArguments } from "./arguments.js";
+import { EXIT, type Invocation } from "./invocation.js";
+import { colorsFor, plain, writeLines } from "./terminal.js";
+import { printDiagnostics } from "./views/diagnostics.js";
+
+const SYSTEM_HINTS: Record<string, string> = {
+  ENOSPC: "free some disk space; a task that was running can then be resumed",
+  SQLITE_FULL: "free some disk space; a task that was running can then be resumed",
+  EACCES: "check the permissions of that path",
+  SQLITE_CORRUPT: "the store is damaged: restore it from a backup, or choose another --data-dir",
+  ERR_DLOPEN_FAILED: "the SQLite module was built for another Node.js; install horde again",
+};
+
+const version = (): string =>
+  JSON.parse(readFileSync(join(import.meta.dirname, "../../package.json"), "utf8")).version;
+
+async function explain(error: unknown, invocation: Invocation | undefined): Promise<number> {
+  if (error instanceof InvalidFiles) {
+    printDiagnostics(error.diagnostics);
+    await invocation?.print({ ok: false, diagnostics: error.diagnostics }, () => []);
+    return EXIT.invalid;
+  }
+  const { message = String(error), code = "", stack } = error as NodeJS.ErrnoException;
+  const isRefusal = error instanceof Refusal;
+  const hint = isRefusal
+    ? error.hint
+    : (SYSTEM_HINTS[code] ??
+      "if the cause is not clear, run it again with HORDE_DEBUG=1 and report what it prints");
+  const colors = colorsFor(process.stderr);
+  writeLines(process.stderr, [
+    `${colors.red("error")}: ${plain(message)}`,
+    `  ${colors.cyan("hint")}: ${plain(hint)}`,
+  ]);
+  if (process.env.HORDE_DEBUG && stack) writeLines(process.stderr, [stack]);
+  return isRefusal && error.kind === "invalid" ? EXIT.invalid : EXIT.failed;
+}
+
+/** Returns the exit code. */
+export async function main(argv: string[]): Promise<number> {
+  // A reader that has gone away, such as `head` or a closed terminal, is no reason to drop a running task.
+  const survive = (): void => {};
+  process.stdout.on("error", survive);
+  let printsJson: Invocation | undefined;
+  try {
+    if (argv[0] === "own")
+      return await (await import("./commands/run.js")).ownInBackground(argv[1]!, argv[3]!);
+    const parsed = parseArguments(argv, version);
+    if (!parsed) return EXIT.fine;
+    // Asked now, so that a bad --format is refused before anything starts.
+    if (!parsed.spec.raw && parsed.invocation.wantsJson) printsJson = parsed.invocation;
+    return await (await parsed.spec.load())(parsed.invocation);
+  } catch (error) {
+    return explain(error, printsJson);
+  }
+}

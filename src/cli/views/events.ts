@@ -1,0 +1,35 @@
+import type { TaskEvent } from "../../operations/events.js";
+import { brief, duration, plain } from "../terminal.js";
+
+const REASON_WIDTH = 200;
+
+/** An event in words. Bookkeeping that says nothing to a person gives undefined. */
+export function describeEvent({ kind, data }: TaskEvent): string | undefined {
+  const step = "step" in data ? plain(data.step) : "";
+  switch (kind) {
+    case "step.started":
+      return `${step}: started${data.role ? ` as ${plain(data.role)}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
+    case "step.finished": {
+      const reason = data.error === undefined ? "" : `: ${brief(data.error, REASON_WIDTH)}`;
+      return `${step}: ${data.state} after ${duration(data.timing?.latency_ms ?? 0)}${reason}`;
+    }
+    case "step.skipped":
+      return `${step}: skipped, ${data.reason.replace("_", " ")}`;
+    case "executor.escalated":
+      return `${step}: falls back from ${plain(data.from)} to ${plain(data.to)}`;
+    case "task.finished":
+      return `task ${data.status}`;
+    case "task.interrupted":
+      return `task interrupted: ${plain(data.reason)}`;
+    case "task.submitted":
+    case "task.resumed":
+    case "task.cancelled":
+      return kind.replace(".", " ");
+    default:
+      return undefined;
+  }
+}
+
+export function clockTime(unixSeconds: number): string {
+  return new Date(unixSeconds * 1000).toTimeString().slice(0, 8);
+}

@@ -1,0 +1,55 @@
+import { type AttemptRecord, outputsOf } from "../plan/attempt.js";
+import { asText } from "../plan/expr.js";
+import { withDescendants, withEnclosing } from "../plan/graph.js";
+import { type ActionStep, isAction } from "../plan/plan.js";
+import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
+import type { Assignment, NeedReport } from "../steps/context.js";
+import type { Session } from "./session.js";
+
+/** The actions behind a step's needs. The first steps of an inclusion have the inclusion's needs. */
+function needReports({ schedule: { graph }, state, context }: Session, at: number): NeedReport[] {
+  const needs =
+    withEnclosing(graph, at)
+      .map((node) => graph.needs[node]!)
+      .find((list) => list.length > 0) ?? [];
+  const actions = needs
+    .flatMap((need) => withDescendants(graph, need))
+    .filter((node) => isAction(graph.steps[node]!));
+  return actions.map((node) => {
+    const step = state.steps[node]!;
+    const attempt = decidingAttempt(step);
+    const report = { step: graph.steps[node]!.id, state: step.status, error: attempt?.error };
+    // Read only if it is shown: a step may have thousands of needs, each with megabytes of output.
+    return Object.defineProperty(report as NeedReport, "result", {
+      get: () => {
+        const start = attempt ? asText(outputsOf(attempt, context.blobs).result ?? "") : "";
+        return attempt?.overflowed?.includes("result")
+          ? `${start}\n[... the rest, over 8 MiB, is left out]`
+          : start;
+      },
+    });
+  });
+}
+
+/** What the step runner needs to run the latest attempt of the step at `at`. */
+export function assignmentFor(
+  session: Session,
+  at: number,
+  slot: number,
+  cleanUps: (() => void)[],
+): Assignment {
+  const { graph } = session.schedule;
+  const step = graph.steps[at] as ActionStep;
+  const { attempts } = session.state.steps[at]!;
+  const load = (attempt: AttemptRecord) => outputsOf(attempt, session.context.blobs);
+  return {
+    step,
+    attempts,
+    slot,
+    read: (ref) => readOutput(graph, session.state, ref, load),
+    needs: () => needReports(session, at),
+    checkpoint: (checkpoint) =>
+      session.note({ kind: "step.checkpoint", step: step.id, attempt: attempts.length, ...checkpoint }),
+    afterEnd: (cleanUp) => cleanUps.push(cleanUp),
+  };
+}

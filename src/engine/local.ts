@@ -1,0 +1,122 @@
+import { messageOf } from "../plan/refusal.js";
+import type { Fact } from "../scheduler/events.js";
+import type { Conditions } from "../scheduler/waiting.js";
+import { slotsOf } from "../settings/executor.js";
+import { StepRunner } from "../steps/step-runner.js";
+import { assignmentFor } from "./assignment.js";
+import { windUp } from "./recover.js";
+import type { Session } from "./session.js";
+
+const INBOX_POLL_MS = 100;
+
+/** Drives the scheduler in this process until the task ends or is stopped. */
+export class LocalEngine {
+  readonly #runner: StepRunner;
+  readonly #usedSlots = new Set<number>();
+  /** Attempts that have ended and are not journalled yet. */
+  #ended: { fact: Fact; cleanUps: (() => void)[] }[] = [];
+  #ending: Parameters<typeof windUp>[1];
+  /** Not any step's failure. Nothing new starts after one, but what is being paid for may finish. */
+  #fault: { error: unknown } | undefined;
+  #wake = (): void => {};
+
+  constructor(private readonly session: Session) {
+    this.#runner = new StepRunner(session.context, session.state.sharedEdits);
+  }
+
+  get conditions(): Omit<Conditions, "now"> {
+    const slots = this.#ending || this.#fault ? 0 : slotsOf(this.session.context.settings);
+    return { slots, sharedIsBehind: this.#runner.sharedIsBehind };
+  }
+
+  /** `signal` interrupts the task, which leaves it resumable. */
+  async run(signal?: AbortSignal): Promise<void> {
+    const { session } = this;
+    const interrupt = (): void => this.#stop({ kind: "task.interrupted", reason: "it was asked to stop" });
+    const inbox = setInterval(() => this.#guarded(() => this.#readInbox()), INBOX_POLL_MS);
+    signal?.addEventListener("abort", interrupt);
+    try {
+      if (signal?.aborted) interrupt();
+      this.#readInbox();
+      for (const at of session.schedule.running) this.#launch(at);
+      await this.#loop();
+      const ending =
+        this.#ending ??
+        (this.#fault && { kind: "task.interrupted" as const, reason: messageOf(this.#fault.error) });
+      await windUp(session, session.state.status === "running" ? ending : undefined);
+    } catch (error) {
+      this.#fault ??= { error };
+    } finally {
+      clearInterval(inbox);
+      signal?.removeEventListener("abort", interrupt);
+      this.#runner.close();
+    }
+    if (this.#fault) throw this.#fault.error;
+  }
+
+  async #loop(): Promise<void> {
+    for (;;) {
+      const wakeAt = this.#guarded(() => this.#decide());
+      const isOver = this.#ending || this.#fault || this.session.state.status !== "running";
+      if (isOver && this.#usedSlots.size === 0) return;
+      const timer = wakeAt === undefined ? undefined : setTimeout(() => this.#wake(), wakeAt - Date.now());
+      await new Promise<void>((resolve) => {
+        // Attempts that end together are journalled together, and signals get their turn.
+        this.#wake = () => setImmediate(resolve);
+      });
+      clearTimeout(timer);
+    }
+  }
+
+  #decide(): number | undefined {
+    const ended = this.#ended.splice(0);
+    const { starts, wakeAt } = this.session.decide(
+      ended.map(({ fact }) => fact),
+      this.conditions,
+    );
+    for (const { cleanUps } of ended) for (const cleanUp of cleanUps) cleanUp();
+    for (const at of starts) this.#launch(at);
+    return wakeAt;
+  }
+
+  #launch(at: number): void {
+    let slot = 0;
+    while (this.#usedSlots.has(slot)) slot++;
+    this.#usedSlots.add(slot);
+    const cleanUps: (() => void)[] = [];
+    const assignment = assignmentFor(this.session, at, slot, cleanUps);
+    const id = { step: assignment.step.id, attempt: assignment.attempts.length };
+    void this.#runner
+      .run(assignment)
+      .then(
+        (report) => this.#ended.push({ fact: { kind: "step.finished", ...id, ...report }, cleanUps }),
+        (error) => {
+          if (!this.#ending) this.#fault ??= { error };
+        },
+      )
+      .finally(() => {
+        this.#usedSlots.delete(slot);
+        this.#wake();
+      });
+  }
+
+  #readInbox(): void {
+    if (this.session.journal.requests().some(({ kind }) => kind === "cancel"))
+      this.#stop({ kind: "task.cancelled" });
+  }
+
+  #stop(ending: NonNullable<Parameters<typeof windUp>[1]>): void {
+    this.#ending ??= ending;
+    this.session.stop.abort();
+    this.#wake();
+  }
+
+  #guarded<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#fault ??= { error };
+      return undefined;
+    }
+  }
+}

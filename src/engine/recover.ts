@@ -1,0 +1,117 @@
+import type { AttemptRecord, Landing } from "../plan/attempt.js";
+import type { ActionStep } from "../plan/plan.js";
+import type { Fact } from "../scheduler/events.js";
+import { stepsToReopen } from "../scheduler/rules.js";
+import { afterLanding } from "../steps/report.js";
+import { salvage, stopLeftovers } from "../steps/salvage.js";
+import type { Landed } from "../workspace/branch.js";
+import { stopOrphanedGit } from "../workspace/orphans.js";
+import type { Session } from "./session.js";
+
+const START_NOTHING = { slots: 0, sharedIsBehind: false };
+
+function openAttempts({ schedule, state }: Session): { step: ActionStep; record: AttemptRecord }[] {
+  return schedule.running.map((at) => ({
+    step: schedule.graph.steps[at] as ActionStep,
+    record: state.steps[at]!.attempts.at(-1)!,
+  }));
+}
+
+/** The journal announced this commit. It is on the branch already, or it goes there now. */
+async function finishLanding(session: Session, { work, commit, attempts }: Landing): Promise<void> {
+  const { repository, branch } = session.context;
+  const { base } = openAttempts(session).find(({ step }) =>
+    attempts.some((attempt) => attempt.step === step.id),
+  )!.record;
+  let landed: Landed = { commit, head: commit };
+  if (await repository.isAncestor(commit, branch.head)) {
+    await branch.keep(commit, attempts);
+    if (!(await repository.isAncestor(commit, session.state.head)))
+      session.note({ kind: "integration.succeeded", commit });
+  } else landed = await branch.land({ commit: work, base: base!, attempts });
+  const ends = attempts.map(
+    ({ report, ...id }): Fact => ({ kind: "step.finished", ...id, ...afterLanding(report, landed) }),
+  );
+  session.decide(ends, START_NOTHING);
+}
+
+/** An agent that has answered has been paid for. Its attempt stays open, and goes on from there. */
+function canContinue({ context }: Session, record: AttemptRecord): boolean {
+  return record.answer !== undefined && context.pool.reopen(record.directory!) !== undefined;
+}
+
+/** Ends the attempts that nothing is running any more, and keeps their files. */
+async function closeAttempts(session: Session, state: "interrupted" | "cancelled"): Promise<Fact[]> {
+  const ends: Fact[] = [];
+  for (const { step, record } of openAttempts(session)) {
+    const isLanding = session.state.landings.some(({ attempts }) =>
+      attempts.some((attempt) => attempt.step === step.id),
+    );
+    if (state === "interrupted" && (isLanding || canContinue(session, record))) continue;
+    ends.push({
+      kind: "step.finished",
+      step: step.id,
+      attempt: record.number,
+      state,
+      ...(await salvage(session.context, step, record)),
+    });
+  }
+  return ends;
+}
+
+function releaseWorktrees(session: Session): void {
+  const { status } = session.state;
+  const busy = openAttempts(session).flatMap(({ record }) => record.directory ?? []);
+  session.context.pool.release({ shared: status === "succeeded" || status === "cancelled", busy });
+}
+
+/** Takes over from an owner that may have been killed at any point. */
+async function takeOver(session: Session): Promise<void> {
+  const { context } = session;
+  if (session.state.status === "running")
+    session.note({ kind: "task.interrupted", reason: "its process ended" }, session.state.latestAt);
+  const leftovers = openAttempts(session).map(({ step, record }) =>
+    stopLeftovers(context.directory, { step: step.id, attempt: record.number }),
+  );
+  await Promise.all([stopOrphanedGit(context.task), ...leftovers]);
+}
+
+async function finishLandings(session: Session): Promise<void> {
+  await session.context.branch.open();
+  for (const landing of session.state.landings) await finishLanding(session, landing);
+}
+
+/** Gets a task that has run before ready to go on. */
+export async function reopen(session: Session): Promise<void> {
+  const { branch } = session.context;
+  await takeOver(session);
+  branch.refuseIfCheckedOut();
+  await finishLandings(session);
+  session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
+  releaseWorktrees(session);
+  const { graph } = session.schedule;
+  session.note({
+    kind: "task.resumed",
+    reopened: stepsToReopen(graph, session.state).map((at) => graph.steps[at]!.id),
+    head: branch.head,
+  });
+}
+
+/** Records how an owner's work on the task ended. Nothing of the task may be running. */
+export async function windUp(
+  session: Session,
+  ending: Extract<Fact, { kind: "task.interrupted" | "task.cancelled" }> | undefined,
+): Promise<void> {
+  if (ending) {
+    const ends = await closeAttempts(session, ending.kind === "task.cancelled" ? "cancelled" : "interrupted");
+    session.decide([...ends, ending], START_NOTHING);
+  }
+  releaseWorktrees(session);
+}
+
+/** Cancels a task that has no owner but the caller. */
+export async function cancelOwnerless(session: Session): Promise<void> {
+  await takeOver(session);
+  if (session.state.landings.length > 0) await finishLandings(session);
+  await windUp(session, { kind: "task.cancelled" });
+}

@@ -1,0 +1,99 @@
+import { setMaxListeners } from "node:events";
+import { sha256Hex } from "../plan/hash.js";
+import type { Event, Fact } from "../scheduler/events.js";
+import { advance, type Decision, type Schedule, scheduleOf } from "../scheduler/schedule.js";
+import { applyEvent, type TaskState } from "../scheduler/state.js";
+import type { Conditions } from "../scheduler/waiting.js";
+import type { Settings } from "../settings/schema.js";
+import type { TaskContext } from "../steps/context.js";
+import type { Journal, StoredEvent } from "../store/journal.js";
+import type { Store } from "../store/store.js";
+import type { StoredTask } from "../store/stored-task.js";
+import { TaskBranch } from "../workspace/branch.js";
+import { gitMarker } from "../workspace/orphans.js";
+import { Pool } from "../workspace/pool.js";
+import type { Repository } from "../workspace/repository.js";
+
+export interface SessionOptions {
+  store: Store;
+  task: StoredTask;
+  repository: Repository;
+  hostEnv: NodeJS.ProcessEnv;
+  /** Called for each event once it is on disk. */
+  onEvent?: (event: StoredEvent) => void;
+}
+
+/** A task in the hands of its owner: the one writer of its journal, its branch and its worktrees. */
+export class Session {
+  readonly context: TaskContext;
+  readonly journal: Journal;
+  readonly state: TaskState;
+  schedule: Schedule;
+  /** Stops every running attempt. */
+  readonly stop = new AbortController();
+  /** Once a write has failed, the state in memory is ahead of the journal, and nothing more may be written. */
+  #writeFailure: { error: unknown } | undefined;
+
+  constructor(private readonly options: SessionOptions) {
+    const { store, task, hostEnv } = options;
+    const { row, graph, state } = task;
+    const settings: Settings = JSON.parse(store.blobs.get(row.settings_hash));
+    const repository = options.repository.with(gitMarker(row.id));
+    const poolName = sha256Hex(repository.commonDirectory).slice(0, 16);
+    const poolFolder = store.poolFolder(poolName);
+    setMaxListeners(0, this.stop.signal);
+    this.state = state;
+    this.journal = store.journal(row);
+    this.schedule = scheduleOf(graph, state, settings.fallbacks);
+    this.context = {
+      task: row.id,
+      planHash: row.plan_hash,
+      objective: row.objective,
+      base: row.base,
+      settings,
+      hostEnv,
+      directory: store.taskFolder(row.id),
+      blobs: store.blobs,
+      repository,
+      signal: this.stop.signal,
+      pool: new Pool(repository, {
+        directory: poolFolder,
+        leases: store.leases(poolName, row.id),
+        exclusively: (work) => store.exclusively(poolName, work),
+      }),
+      branch: new TaskBranch(repository, row.id, state.head, poolFolder, {
+        started: (landing) => this.note({ kind: "integration.started", ...landing }),
+        succeeded: (commit) => this.note({ kind: "integration.succeeded", commit }),
+        conflict: (work, paths) => this.note({ kind: "integration.conflict", work, paths }),
+      }),
+    };
+  }
+
+  /** Journals a fact from which no decision follows. */
+  note(fact: Fact, at = Date.now()): void {
+    const event = { ...fact, at };
+    applyEvent(this.schedule.graph, this.state, event);
+    this.#write([event]);
+    if (fact.kind === "task.resumed")
+      this.schedule = scheduleOf(this.schedule.graph, this.state, this.schedule.fallbacks);
+  }
+
+  /** Journals what has happened, together with what the scheduler decides because of it. */
+  decide(happened: readonly Fact[], conditions: Omit<Conditions, "now">): Decision {
+    const decision = advance(this.schedule, happened, { ...conditions, now: Date.now() });
+    this.#write(decision.events);
+    return decision;
+  }
+
+  #write(events: Event[]): void {
+    if (this.#writeFailure) throw this.#writeFailure.error;
+    try {
+      this.journal.append(events, this.state.status);
+    } catch (error) {
+      this.#writeFailure = { error };
+      this.stop.abort();
+      throw error;
+    }
+    for (const event of events) this.options.onEvent?.({ ...event, seq: ++this.options.task.seq });
+  }
+}

@@ -1,0 +1,45 @@
+import { Graph } from "@dagrejs/graphlib";
+import { roleOf } from "../../plan/action.js";
+import { flatten, withEnclosing } from "../../plan/graph.js";
+import { isAction } from "../../plan/plan.js";
+import type { FoundPlan } from "../plan.js";
+import { stepSummaries } from "../summary.js";
+
+export interface Box {
+  id: string;
+  /** Its role or kind. A group has none. */
+  detail?: string;
+  /** Only when a task is drawn. */
+  state?: string;
+}
+
+export interface Arrow {
+  label?: string;
+}
+
+/** Nodes are named `n0`, `n1`: a step's id may hold characters that the drawing languages do not allow in names. */
+export type Drawing = Graph<unknown, Box, Arrow>;
+
+export function drawingOf({ graph, task }: FoundPlan): Drawing {
+  const drawing: Drawing = new Graph({ compound: true });
+  const states = new Map(task && stepSummaries(task).map(({ name, state }) => [name, state]));
+  const nodeOf = (id: string): string => `n${graph.position.get(id)}`;
+  for (const step of graph.steps) {
+    const detail = isAction(step) ? (roleOf(step) ?? step.do.kind) : undefined;
+    drawing.setNode(nodeOf(step.id), { id: step.id, detail, state: states.get(step.id) });
+    if (step.in !== undefined) drawing.setParent(nodeOf(step.id), nodeOf(step.in));
+  }
+  for (const { step, needs } of flatten(graph)) {
+    // The first steps of an inclusion wait on the inclusion's terms.
+    const holder = withEnclosing(graph, graph.position.get(step.id)!)
+      .map((at) => graph.steps[at]!)
+      .find((node) => node.needs);
+    const branch = holder?.needs?.find((need) => need.on);
+    for (const need of needs) {
+      const isBranch =
+        branch && withEnclosing(graph, graph.position.get(need)!).includes(graph.position.get(branch.step)!);
+      drawing.setEdge(nodeOf(need), nodeOf(step.id), { label: isBranch ? `if ${branch.on}` : holder?.join });
+    }
+  }
+  return drawing;
+}

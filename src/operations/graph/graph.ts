@@ -1,0 +1,16 @@
+import * as z from "zod/mini";
+import { checkInput } from "../operation.js";
+import { findPlan, targetKeys } from "../plan.js";
+import { drawingOf } from "./drawing.js";
+import { dot, mermaid, text } from "./languages.js";
+
+const LANGUAGES = { text, mermaid, dot };
+
+const graphInput = z.strictObject({ ...targetKeys, format: z.optional(z.enum(["text", "mermaid", "dot"])) });
+export type GraphInput = z.infer<typeof graphInput>;
+
+/** Draws a template, a stored plan, or a task with its steps' states. */
+export async function graph(raw: GraphInput): Promise<string> {
+  const input = checkInput(graphInput, raw);
+  return `${LANGUAGES[input.format ?? "text"](drawingOf(await findPlan(input))).join("\n")}\n`;
+}

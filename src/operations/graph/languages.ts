@@ -1,0 +1,78 @@
+import { topologicalOrder } from "../../plan/order.js";
+import type { Box, Drawing } from "./drawing.js";
+
+const captionOf = ({ detail, state }: Box): string => [detail, state].filter(Boolean).join(", ");
+const oneLine = (text: string): string => text.replace(/\p{Cc}/gu, " ");
+
+/** Boxes inside their groups, a line each. */
+function nested(
+  drawing: Drawing,
+  box: (node: string) => string,
+  open: (node: string) => string,
+  close: string,
+  parent?: string,
+): string[] {
+  return drawing.children(parent).flatMap((node) => {
+    const isGroup = drawing.node(node).detail === undefined;
+    return (isGroup ? [open(node), ...nested(drawing, box, open, close, node), close] : [box(node)]).map(
+      (line) => `  ${line}`,
+    );
+  });
+}
+
+export function mermaid(drawing: Drawing): string[] {
+  const escaped = (text: string): string =>
+    oneLine(text).replace(/[^\p{L}\p{N} .,_-]/gu, (char) => `#${char.codePointAt(0)};`);
+  const box = (node: string): string =>
+    `${node}["${escaped(drawing.node(node).id)}<br>${escaped(captionOf(drawing.node(node)))}"]`;
+  const arrows = drawing.edges().map((edge) => {
+    const { label } = drawing.edge(edge);
+    return `  ${edge.v} ${label ? `-. ${label} .->` : "-->"} ${edge.w}`;
+  });
+  return [
+    "flowchart TD",
+    ...nested(drawing, box, (node) => `subgraph ${node}["${escaped(drawing.node(node).id)}"]`, "end"),
+    ...arrows,
+  ];
+}
+
+export function dot(drawing: Drawing): string[] {
+  const escaped = (text: string): string => oneLine(text).replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;");
+  const box = (node: string): string =>
+    `${node} [label="${escaped(drawing.node(node).id)}\\n${escaped(captionOf(drawing.node(node)))}"];`;
+  const open = (node: string): string =>
+    `subgraph cluster_${node} { label="${escaped(drawing.node(node).id)}";`;
+  const arrows = drawing.edges().map((edge) => {
+    const { label } = drawing.edge(edge);
+    return `  ${edge.v} -> ${edge.w}${label ? ` [label="${label}", style=dashed]` : ""};`;
+  });
+  return [
+    "digraph plan {",
+    "  node [shape=box, style=rounded];",
+    ...nested(drawing, box, open, "}"),
+    ...arrows,
+    "}",
+  ];
+}
+
+/** The steps by stage: those of one stage do not need each other. */
+export function text(drawing: Drawing): string[] {
+  const nodes = drawing.nodes().filter((node) => drawing.node(node).detail !== undefined);
+  const position = new Map(nodes.map((node, at) => [node, at]));
+  const before = nodes.map((node) => drawing.predecessors(node)!.map((need) => position.get(need)!));
+  const stages = nodes.map(() => 1);
+  for (const at of topologicalOrder(before))
+    for (const need of before[at]!) stages[at] = Math.max(stages[at]!, stages[need]! + 1);
+  const order = [...nodes.keys()].sort((a, b) => stages[a]! - stages[b]!);
+  return order.map((at, index) => {
+    const box = drawing.node(nodes[at]!);
+    const needs = drawing.inEdges(nodes[at]!)!.map((edge) => {
+      const { label } = drawing.edge(edge);
+      return drawing.node(edge.v).id + (label ? ` (${label})` : "");
+    });
+    const stage = stages[at] === stages[order[index - 1] ?? -1] ? "" : String(stages[at]);
+    return oneLine(
+      `${stage.padEnd(3)} ${box.id} [${captionOf(box)}]${needs.length > 0 ? ` <- ${needs.join(", ")}` : ""}`,
+    );
+  });
+}

@@ -1,0 +1,134 @@
+import { type AttemptRecord, type Outputs, outputsOf } from "../plan/attempt.js";
+import type { Json } from "../plan/plan.js";
+import type { Usage } from "../plan/usage.js";
+import type { TaskStatus } from "../scheduler/state.js";
+import type { Settings } from "../settings/schema.js";
+import { attemptFolder } from "../steps/context.js";
+import type { Store } from "../store/store.js";
+import type { StoredTask } from "../store/stored-task.js";
+import { Repository } from "../workspace/repository.js";
+import type { TaskInput } from "./lookup.js";
+import { attemptState, type StepSummary, summaryOf, taskView } from "./summary.js";
+
+export interface AttemptView {
+  step: string;
+  number: number;
+  role: string | null;
+  state: AttemptRecord["state"];
+  error: string | null;
+  commit: string | null;
+  plan_hash: string;
+  usage: Usage | null;
+  model: string | null;
+  cli_version: string | null;
+  /** Unix seconds. */
+  started: number;
+  finished: number | null;
+  /** Its outputs, whole. */
+  result: Outputs;
+  checks: NonNullable<AttemptRecord["checks"]>;
+  artifacts: { name: string; hash: string; file: string }[];
+  /** Holds its log, and for an agent its prompt and events. */
+  evidence: string;
+  worktree: string | null;
+}
+
+export interface Inspection {
+  task: {
+    id: string;
+    objective: string;
+    repo: string;
+    template: string;
+    status: TaskStatus;
+    created: number;
+    base: string;
+    branch: string;
+    plan_hash: string;
+    pins: Record<string, string>;
+    inputs: Record<string, string>;
+    settings_hash: string;
+    settings: Settings;
+  };
+  steps: StepSummary[];
+  attempts: AttemptView[];
+  outputs: Record<string, Json>;
+}
+
+export const unixSeconds = (milliseconds: number): number => Math.floor(milliseconds / 1000);
+
+function attemptViews(store: Store, task: StoredTask): AttemptView[] {
+  const attempts = task.graph.steps.flatMap(({ id }, at) =>
+    task.state.steps[at]!.attempts.map((attempt) => ({ step: id, attempt })),
+  );
+  return attempts
+    .sort((a, b) => a.attempt.started - b.attempt.started)
+    .map(({ step, attempt }) => ({
+      step,
+      number: attempt.number,
+      role: attempt.role ?? null,
+      state: attemptState(task, attempt),
+      error: attempt.error ?? null,
+      commit: attempt.commit ?? null,
+      plan_hash: attempt.plan_hash,
+      usage: attempt.usage ?? null,
+      model: attempt.model ?? null,
+      cli_version: attempt.cli_version ?? null,
+      started: unixSeconds(attempt.started),
+      finished: attempt.finished === undefined ? null : unixSeconds(attempt.finished),
+      result: outputsOf(attempt, store.blobs),
+      checks: attempt.checks ?? [],
+      artifacts: Object.entries(attempt.artifacts ?? {}).map(([name, hash]) => ({
+        name,
+        hash,
+        file: store.blobs.pathOf(hash),
+      })),
+      evidence: attemptFolder(store.taskFolder(task.row.id), { step, attempt: attempt.number }),
+      worktree: attempt.directory ?? null,
+    }));
+}
+
+export const inspect: (input: TaskInput) => Promise<Inspection> = taskView((store, task) => {
+  const { id, objective, repo, template, base, settings_hash, created } = task.row;
+  const { status, branch, plan_hash, steps, outputs } = summaryOf(store, task);
+  const { pins, inputs } = task.graph.plan;
+  const settings = JSON.parse(store.blobs.get(settings_hash));
+  return {
+    task: {
+      id,
+      objective,
+      repo,
+      template,
+      status,
+      created: unixSeconds(created),
+      base,
+      branch,
+      plan_hash,
+      pins,
+      inputs,
+      settings_hash,
+      settings,
+    },
+    steps,
+    attempts: attemptViews(store, task),
+    outputs,
+  };
+});
+
+export interface ChangedFile {
+  path: string;
+  change: "added" | "modified" | "deleted";
+}
+
+/** How the task's branch differs from its base. */
+export const changedFiles: (input: TaskInput) => Promise<ChangedFile[]> = taskView(
+  async (_store, { row, state }, env) => {
+    if (state.head === row.base) return [];
+    const changes = await (await Repository.open(row.repo, env)).changes(row.base, state.head);
+    return changes.map(
+      ({ path, oldMode, mode }): ChangedFile => ({
+        path,
+        change: Number(oldMode) === 0 ? "added" : Number(mode) === 0 ? "deleted" : "modified",
+      }),
+    );
+  },
+);

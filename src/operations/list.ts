@@ -1,0 +1,40 @@
+import * as z from "zod/mini";
+import type { TaskStatus } from "../scheduler/state.js";
+import { withStore } from "./lookup.js";
+import { checkInput, placeKeys, placeOf } from "./operation.js";
+
+const listInput = z.strictObject({ ...placeKeys, limit: z.optional(z.int().check(z.gte(1))) });
+export type ListInput = z.infer<typeof listInput>;
+
+export interface ListedTask {
+  id: string;
+  objective: string;
+  repo: string;
+  template: string;
+  status: TaskStatus;
+  plan_hash: string;
+  /** Unix seconds. */
+  created: number;
+}
+
+/** Newest first. With `repo`, only that repository's tasks. */
+export async function list(raw: ListInput = {}): Promise<ListedTask[]> {
+  const input = checkInput(listInput, raw);
+  const place = placeOf(input);
+  return withStore(place, (store) =>
+    store
+      .tasks({ repo: input.repo === undefined ? undefined : place.repo, limit: input.limit })
+      .map((row) => {
+        const { id, objective, repo, template, plan_hash } = row;
+        return {
+          id,
+          objective,
+          repo,
+          template,
+          status: store.statusOf(row),
+          plan_hash,
+          created: Math.floor(row.created / 1000),
+        };
+      }),
+  );
+}

@@ -1,0 +1,92 @@
+import { createReadStream, existsSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod/mini";
+import { roleOf } from "../plan/action.js";
+import { suggest } from "../plan/nearest.js";
+import { type ActionStep, isAction } from "../plan/plan.js";
+import { quote, Refusal, someOf } from "../plan/refusal.js";
+import { FILES } from "../process/runner.js";
+import { hasEnded } from "../scheduler/state.js";
+import { attemptFolder } from "../steps/context.js";
+import { catchUp, loadTask, type StoredTask } from "../store/stored-task.js";
+import { findTask, taskKeys, withStore } from "./lookup.js";
+import { checkInput, placeOf } from "./operation.js";
+
+const POLL_MS = 100;
+
+const logsInput = z.strictObject({
+  ...taskKeys,
+  step: z.string(),
+  attempt: z.optional(z.int().check(z.gte(1))),
+  /** Goes on until the step ends, or the attempt if one is named. */
+  follow: z.optional(z.boolean()),
+  /** What the agent was sent, in place of the log. */
+  prompt: z.optional(z.boolean()),
+});
+export type LogsInput = z.infer<typeof logsInput>;
+
+export function findAction({ graph }: StoredTask, id: string): number {
+  const at = graph.position.get(id);
+  if (at !== undefined && isAction(graph.steps[at]!)) return at;
+  const names = graph.steps.filter(isAction).map((step) => step.id);
+  if (at === undefined)
+    throw new Refusal(
+      `the task has no step ${quote(id)}`,
+      suggest(id, names, `its steps are ${someOf(names)}`),
+    );
+  throw new Refusal(
+    `${quote(id)} is an inclusion`,
+    `name one of its steps: ${someOf(names.filter((name) => name.startsWith(`${id}.`)))}`,
+  );
+}
+
+type Write = (chunk: Uint8Array) => void | Promise<void>;
+
+/** Returns how far it got. */
+async function copyFrom(file: string, start: number, write: Write): Promise<number> {
+  let offset = start;
+  for await (const chunk of existsSync(file) ? createReadStream(file, { start }) : []) {
+    offset += chunk.length;
+    await write(chunk);
+  }
+  return offset;
+}
+
+/** Writes an attempt's output, by default the latest attempt's. */
+export async function logs(raw: LogsInput, write: Write): Promise<void> {
+  const input = checkInput(logsInput, raw);
+  const place = placeOf(input);
+  await withStore(place, async (store) => {
+    const task = loadTask(store, findTask(store, place, input.task));
+    const { id } = task.row;
+    const at = findAction(task, input.step);
+    const step = task.state.steps[at]!;
+    if (input.prompt && roleOf(task.graph.steps[at] as ActionStep) === undefined) {
+      throw new Refusal(
+        `${quote(input.step)} is not an agent step, so it has no prompt`,
+        "leave out --prompt",
+      );
+    }
+    const first = input.attempt ?? Math.max(1, step.attempts.length);
+    let [attempt, offset] = [first, 0];
+    for (let mayGoOn = true; mayGoOn; ) {
+      mayGoOn = input.follow === true && store.hasOwner(id);
+      catchUp(store, task);
+      for (
+        ;
+        attempt <= Math.min(step.attempts.length, input.attempt ?? Infinity);
+        [attempt, offset] = [attempt + 1, 0]
+      ) {
+        const folder = attemptFolder(store.taskFolder(id), { step: input.step, attempt });
+        offset = await copyFrom(join(folder, input.prompt ? FILES.prompt : FILES.log), offset, write);
+        if (step.attempts[attempt - 1]!.state === "running") break;
+      }
+      mayGoOn &&= !hasEnded(step) && attempt <= (input.attempt ?? Infinity);
+      if (mayGoOn) await sleep(POLL_MS);
+    }
+    if (first <= step.attempts.length) return;
+    const has = step.attempts.length > 0 ? `has no attempt ${first}` : `has not run (it is ${step.status})`;
+    throw new Refusal(`step ${quote(input.step)} ${has}`, "see its attempts with `horde inspect`");
+  });
+}

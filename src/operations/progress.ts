@@ -1,0 +1,65 @@
+import { withEnclosing } from "../plan/graph.js";
+import { isAction } from "../plan/plan.js";
+import { someOf } from "../plan/refusal.js";
+import type { Schedule } from "../scheduler/schedule.js";
+import { hasEnded, type StepStatus } from "../scheduler/state.js";
+import { type Conditions, obstacleFor } from "../scheduler/waiting.js";
+import type { StoredTask } from "../store/stored-task.js";
+import { type Totals, taskTotals, timeSpent } from "./metrics.js";
+
+export interface StepProgress {
+  name: string;
+  state: StepStatus;
+  role?: string;
+  /** The attempt that is running or is next, within its set of `attempts`. */
+  attempt: number;
+  attempts: number;
+  elapsed_ms: number;
+  /** Why a pending step has not started, or why one was skipped. */
+  why?: string;
+}
+
+export interface Progress extends Totals {
+  steps: StepProgress[];
+}
+
+function whyWaiting({ graph, state, running }: Schedule, at: number, conditions: Conditions): string {
+  const open = withEnclosing(graph, at).flatMap((node) =>
+    graph.needs[node]!.filter((need) => !hasEnded(state.steps[need]!)),
+  );
+  if (open.length > 0)
+    return `needs ${someOf(
+      open.map((need) => graph.steps[need]!.id),
+      3,
+    )}`;
+  const obstacle = obstacleFor(graph, state, running, at, conditions);
+  switch (obstacle?.on) {
+    case "backoff":
+      return `retries in ${Math.ceil((obstacle.until - conditions.now) / 1000)} s`;
+    case "scope":
+      return `its scope overlaps that of ${obstacle.step}`;
+    case "lock":
+      return `${obstacle.step} holds the lock ${obstacle.lock}`;
+    case "shared workspace":
+      return "the shared workspace is busy and behind the branch";
+    default:
+      return "waits for a free slot";
+  }
+}
+
+export function progressOf(task: StoredTask, schedule: Schedule, conditions: Conditions): Progress {
+  const steps = task.graph.steps.flatMap((step, at) => {
+    if (!isAction(step)) return [];
+    const { status, reason, attempts, failures } = task.state.steps[at]!;
+    return {
+      name: step.id,
+      state: status,
+      role: attempts.at(-1)?.role,
+      attempt: Math.min(failures + 1, step.attempts ?? 1),
+      attempts: step.attempts ?? 1,
+      elapsed_ms: timeSpent(task, attempts),
+      why: status === "pending" ? whyWaiting(schedule, at, conditions) : reason?.replace("_", " "),
+    };
+  });
+  return { ...taskTotals(task), steps };
+}

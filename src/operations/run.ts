@@ -1,0 +1,128 @@
+import { randomUUID } from "node:crypto";
+import * as z from "zod/mini";
+import { OBJECTIVE } from "../compiler/template.js";
+import { graphOf, type PlanGraph } from "../plan/graph.js";
+import { canonicalJson } from "../plan/hash.js";
+import { Refusal } from "../plan/refusal.js";
+import { type Settings, settingsKeys } from "../settings/schema.js";
+import type { Store } from "../store/store.js";
+import { loadTask, type StoredTask } from "../store/stored-task.js";
+import { Repository } from "../workspace/repository.js";
+import { Project, templateKey, valueKeys } from "./compile.js";
+import { drive, type Notices, type RunHooks } from "./drive.js";
+import { someOf } from "./errors.js";
+import { withStore } from "./lookup.js";
+import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
+import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
+import { hostEnvOf } from "./settings.js";
+import type { Summary } from "./summary.js";
+
+export const runInput = z.strictObject({
+  ...placeKeys,
+  ...valueKeys,
+  /** The default is the settings' `default_template`. */
+  template: z.optional(templateKey),
+  base: z.optional(z.string().check(z.minLength(1))),
+  concurrency: z.optional(settingsKeys.concurrency),
+  /** Start nothing unless the plan has this hash. */
+  expect: z.optional(z.string()),
+});
+export type RunInput = z.infer<typeof runInput>;
+
+/** A task that has passed every check, and is not stored yet. */
+export interface Prepared {
+  id: string;
+  place: Place;
+  template: string;
+  graph: PlanGraph;
+  planBytes: string;
+  settings: Settings;
+  base: string;
+  repository: Repository;
+  hostEnv: NodeJS.ProcessEnv;
+  notices: Notices;
+}
+
+async function uncommittedWarning(repository: Repository): Promise<string[]> {
+  // Templates and settings are read from the checkout and pinned, so they are not left out.
+  const files = (await repository.uncommitted()).filter((path) => !/^\.horde(\/|\.toml$)/.test(path));
+  return files.length === 0
+    ? []
+    : [`the task starts from HEAD, without your uncommitted changes to ${someOf(files, 5)}`];
+}
+
+export async function prepare(input: RunInput): Promise<Prepared> {
+  const place = placeOf(input);
+  const project = new Project(place);
+  const { plan, bytes, hash, name, diagnostics } = await project.pin(
+    input.template ?? project.settings.default_template,
+    input,
+  );
+  if (input.expect !== undefined && ![hash, hash.replace("sha256:", "")].includes(input.expect)) {
+    throw new Refusal(
+      `the plan's hash is ${hash}, not ${input.expect}`,
+      "a template or an input has changed; review it with `horde validate`",
+      "failed",
+    );
+  }
+  const graph = graphOf(plan);
+  const warnings = checkPlan(graph, project.settings);
+  const roles = rolesOf(graph, project.settings);
+  const settings = {
+    ...withDefaultProvider(project.settings, roles, place),
+    concurrency: input.concurrency ?? project.settings.concurrency,
+  };
+  const hostEnv = hostEnvOf(place);
+  const agents = checkAgents(settings, roles, place, hostEnv);
+
+  const repository = await Repository.open(place.repo, place.env);
+  const [base, leftOut] = await Promise.all([
+    repository.baseFor(input.base),
+    input.base === undefined ? uncommittedWarning(repository) : [],
+  ]);
+  const notices = { agents, diagnostics, warnings: [...warnings, ...leftOut] };
+  return {
+    id: randomUUID(),
+    place,
+    template: name,
+    graph,
+    planBytes: bytes,
+    settings,
+    base,
+    repository,
+    hostEnv,
+    notices,
+  };
+}
+
+/** Pins the plan, the base and the settings. From here on the task never reads a template or a settings file. */
+export function createTask(
+  store: Store,
+  { id, place, template, graph, planBytes, settings, base }: Prepared,
+): StoredTask {
+  const objective = graph.plan.inputs[OBJECTIVE] ?? "";
+  const pins = {
+    plan_hash: store.blobs.put(planBytes),
+    settings_hash: store.blobs.put(canonicalJson(settings)),
+  };
+  return loadTask(store, store.create({ id, repo: place.repo, template, objective, base, ...pins }), graph);
+}
+
+/** Runs a template to its end in this process. A task that fails is returned, not thrown. */
+export async function run(raw: RunInput, hooks: RunHooks = {}): Promise<Summary> {
+  const prepared = await prepare(checkInput(runInput, raw));
+  const { repository, hostEnv, notices } = prepared;
+  return withStore(prepared.place, async (store) => {
+    const lock = await store.own(prepared.id);
+    try {
+      return await drive(
+        { store, task: createTask(store, prepared), repository, hostEnv },
+        "new",
+        notices,
+        hooks,
+      );
+    } finally {
+      lock?.release();
+    }
+  });
+}

@@ -1,0 +1,131 @@
+import { type AttemptRecord, outputsOf, SUMMARY_CHARACTERS, startOf } from "../plan/attempt.js";
+import { asText } from "../plan/expr.js";
+import { isAction, type Json, type Kind } from "../plan/plan.js";
+import { messageOf, Refusal } from "../plan/refusal.js";
+import type { SkipReason } from "../scheduler/events.js";
+import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
+import type { StepStatus, TaskStatus } from "../scheduler/state.js";
+import type { Store, TaskRow } from "../store/store.js";
+import { loadTask, type StoredTask } from "../store/stored-task.js";
+import { branchOf } from "../workspace/names.js";
+import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
+import { checkInput, placeOf } from "./operation.js";
+
+export interface StepSummary {
+  name: string;
+  kind: Kind;
+  state: StepStatus | "interrupted";
+  reason: SkipReason | null;
+  /** Interrupted and cancelled attempts do not count. */
+  attempts: number;
+  accepted: boolean | null;
+  /** Its first 400 characters. */
+  result: string | null;
+  error: string | null;
+}
+
+export interface Summary {
+  task: string;
+  objective: string;
+  repo: string;
+  template: string;
+  status: TaskStatus;
+  /** Why it was interrupted. */
+  reason?: string;
+  terminal: boolean;
+  plan_hash: string;
+  base: string;
+  branch: string;
+  integrated_head: string;
+  left_out: string[];
+  /** Whole, for the steps that succeeded. */
+  outputs: Record<string, Json>;
+  steps: StepSummary[];
+  warnings: string[];
+}
+
+export const isTerminal = (status: TaskStatus): boolean => status !== "running" && status !== "interrupted";
+
+/** The task as a reader sees it: without a live owner, nothing in it is running. */
+export function readTask(store: Store, row: TaskRow): StoredTask {
+  // Asked first: an owner writes its last event before it lets go.
+  const hasOwner = store.hasOwner(row.id);
+  const task = loadTask(store, row);
+  if (task.state.status === "running" && !hasOwner && !store.hasOwner(row.id))
+    task.state.status = "interrupted";
+  return task;
+}
+
+export function attemptState({ state }: StoredTask, attempt: AttemptRecord): AttemptRecord["state"] {
+  return attempt.state === "running" && state.status !== "running" ? "interrupted" : attempt.state;
+}
+
+export const counts = ({ state }: AttemptRecord): boolean => state !== "interrupted" && state !== "cancelled";
+
+export function stepSummaries(task: StoredTask): StepSummary[] {
+  return task.graph.steps.flatMap((step, at) => {
+    if (!isAction(step)) return [];
+    const state = task.state.steps[at]!;
+    const [last, deciding] = [state.attempts.at(-1), decidingAttempt(state)];
+    const result = deciding?.result?.result;
+    const wasInterrupted =
+      task.state.status === "interrupted" && last !== undefined && attemptState(task, last) === "interrupted";
+    return {
+      name: step.id,
+      kind: step.do.kind,
+      state: wasInterrupted ? "interrupted" : state.status,
+      reason: state.reason ?? null,
+      attempts: state.attempts.filter(counts).length,
+      accepted: deciding ? deciding.state === "succeeded" : null,
+      result: result === undefined ? null : startOf(asText(result), SUMMARY_CHARACTERS),
+      error: (state.status !== "skipped" && last?.error) || null,
+    };
+  });
+}
+
+export function summaryOf(store: Store, task: StoredTask): Summary {
+  const { row, graph, state } = task;
+  const outputs: [string, Json][] = [];
+  const warnings: string[] = [];
+  for (const [alias, ref] of Object.entries(graph.plan.outputs)) {
+    if (state.steps[graph.position.get(ref.step)!]!.status !== "succeeded") continue;
+    try {
+      outputs.push([alias, readOutput(graph, state, ref, (attempt) => outputsOf(attempt, store.blobs))]);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      warnings.push(`the output ${alias} is left out: ${messageOf(error)}`);
+    }
+  }
+  return {
+    task: row.id,
+    objective: row.objective,
+    repo: row.repo,
+    template: row.template,
+    status: state.status,
+    reason: state.reason,
+    terminal: isTerminal(state.status),
+    plan_hash: state.planHash,
+    base: row.base,
+    branch: branchOf(row.id),
+    integrated_head: state.head,
+    left_out: state.leftOut,
+    outputs: Object.fromEntries(outputs),
+    steps: stepSummaries(task),
+    warnings,
+  };
+}
+
+/** Makes an operation of a view of one task. */
+export function taskView<T>(
+  view: (store: Store, task: StoredTask, env: NodeJS.ProcessEnv) => T,
+): (input: TaskInput) => Promise<Awaited<T>> {
+  return async (raw): Promise<Awaited<T>> => {
+    const input = checkInput(taskInput, raw);
+    const place = placeOf(input);
+    return await withStore(place, (store) =>
+      view(store, readTask(store, findTask(store, place, input.task)), place.env),
+    );
+  };
+}
+
+export const summary: (input: TaskInput) => Promise<Summary> = taskView(summaryOf);

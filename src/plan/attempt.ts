@@ -1,0 +1,83 @@
+import type { Json } from "./plan.js";
+import type { Usage } from "./usage.js";
+
+export type Outputs = Record<string, Json>;
+
+export interface AttemptId {
+  step: string;
+  /** From 1, and never used twice for a step. */
+  attempt: number;
+}
+
+/** What an attempt puts on record while it runs, so that a crash loses none of it. */
+export interface Checkpoint {
+  /** The worktree that it was given, and the commit that was checked out there. */
+  directory?: string;
+  base?: string;
+  /** Its files as they were before its checks ran: a commit on `base`, or `base` itself. */
+  captured?: string;
+  /** The blob with the agent's last message. From here on, a resume does not ask the agent again. */
+  answer?: string;
+  events_artifact?: string;
+  usage?: Usage;
+  model?: string;
+  cli_version?: string;
+}
+
+/** How an attempt ended. One that was interrupted or cancelled does not count against `attempts`. */
+export interface AttemptReport extends Checkpoint {
+  state: "succeeded" | "failed" | "interrupted" | "cancelled";
+  /** Its files, if it changed any: the commit on the task's branch if they were merged, else one on `base`. */
+  commit?: string;
+  /** The step's outputs. If there is a `result_blob`, that has them, and this only the start of `result`. */
+  result?: Outputs;
+  result_blob?: string;
+  /** Outputs that passed the size limit. No step may read them. */
+  overflowed?: string[];
+  error?: string;
+  /** The agent's verdict was `accepted = false`. */
+  rejected?: true;
+  checks?: { command: string[]; exit_code: number | null }[];
+  /** Path to blob. */
+  artifacts?: Record<string, string>;
+  /** The branch's head once the attempt's work was on it. */
+  integrated_head?: string;
+  /** New files in the shared workspace that stay off the branch. */
+  left_out?: string[];
+}
+
+/** A commit that is about to move the branch, with the attempts that end when it has. */
+export interface Landing {
+  /** The attempts' own commit, and that commit on top of the branch. */
+  work: string;
+  commit: string;
+  attempts: (AttemptId & { report: AttemptReport })[];
+}
+
+export interface AttemptRecord extends Omit<AttemptReport, "state"> {
+  number: number;
+  state: "running" | AttemptReport["state"];
+  role?: string;
+  plan_hash: string;
+  /** Milliseconds since the epoch. */
+  started: number;
+  finished?: number;
+}
+
+/** Where an attempt keeps content that is too large for the journal. */
+export interface Blobs {
+  put(bytes: string | Uint8Array): string;
+  putStream(chunks: AsyncIterable<Uint8Array>): Promise<string>;
+  get(hash: string): string;
+}
+
+export const SUMMARY_CHARACTERS = 400;
+
+/** The first `count` characters, never half of one. */
+export function startOf(text: string, count: number): string {
+  return text.length <= count ? text : [...text.slice(0, 2 * count)].slice(0, count).join("");
+}
+
+export function outputsOf(attempt: Pick<AttemptReport, "result" | "result_blob">, blobs: Blobs): Outputs {
+  return attempt.result_blob ? JSON.parse(blobs.get(attempt.result_blob)) : (attempt.result ?? {});
+}

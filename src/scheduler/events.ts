@@ -1,0 +1,29 @@
+import type { AttemptId, AttemptReport, Checkpoint, Landing } from "../plan/attempt.js";
+import type { Outcome } from "../plan/plan.js";
+
+export type SkipReason = "not_needed" | "blocked";
+
+/**
+ * The journal's entries. They record decisions as well as what happened,
+ * so replaying one never depends on the rules of the version that reads it.
+ */
+export type Fact =
+  | { kind: "task.submitted"; plan_hash: string; settings_hash: string; base: string }
+  | { kind: "task.resumed"; reopened: string[]; head: string }
+  | { kind: "task.interrupted"; reason: string }
+  | { kind: "task.cancelled" }
+  | { kind: "task.finished"; status: "succeeded" | "failed" }
+  | { kind: "group.started"; step: string }
+  | { kind: "group.finished"; step: string; state: Outcome; reason?: SkipReason }
+  | { kind: "step.skipped"; step: string; reason: SkipReason }
+  | ({ kind: "step.started"; role?: string; plan_hash: string } & AttemptId)
+  | ({ kind: "step.checkpoint" } & AttemptId & Checkpoint)
+  | ({ kind: "step.finished"; timing?: { latency_ms: number } } & AttemptId & AttemptReport)
+  | ({ kind: "step.retry"; not_before: number } & AttemptId)
+  | ({ kind: "executor.escalated"; from: string; to: string } & AttemptId)
+  | ({ kind: "integration.started" } & Landing)
+  | { kind: "integration.succeeded"; commit: string }
+  | { kind: "integration.conflict"; work: string; paths: string[] };
+
+/** `at` is in milliseconds since the epoch. */
+export type Event = Fact & { at: number };

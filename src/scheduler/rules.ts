@@ -1,0 +1,110 @@
+/** What follows from steps having ended: who runs, who is skipped, and which failures count. */
+import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
+import { invert } from "../plan/order.js";
+import { isAction, type Outcome } from "../plan/plan.js";
+import type { SkipReason } from "./events.js";
+import { hasEnded, type StepState, type TaskState } from "./state.js";
+
+/** The failed actions among `steps` that no `handles` step among them answers, alone or with a group around it. */
+function unhandledAmong(
+  graph: PlanGraph,
+  state: TaskState,
+  steps: readonly number[],
+  handles: (at: number) => boolean,
+): number[] {
+  const failed = steps.filter((at) => state.steps[at]!.status === "failed" && isAction(graph.steps[at]!));
+  if (failed.length === 0) return failed;
+  const handled = new Set<number>();
+  for (const at of steps) {
+    const need = graph.steps[at]!.needs?.find(({ on }) => on === "failed");
+    if (need && handles(at)) handled.add(graph.position.get(need.step)!);
+  }
+  return failed.filter((at) => !withEnclosing(graph, at).some((node) => handled.has(node)));
+}
+
+const succeeded =
+  (state: TaskState) =>
+  (at: number): boolean =>
+    state.steps[at]!.status === "succeeded";
+
+export function unhandledFailures(graph: PlanGraph, state: TaskState): number[] {
+  return unhandledAmong(graph, state, [...graph.steps.keys()], succeeded(state));
+}
+
+/** The step and all that it waited for. The group around it is its world: what came before that was judged there. */
+function withAncestors(graph: PlanGraph, at: number): number[] {
+  const around = new Set(withEnclosing(graph, at).slice(1));
+  const found = new Set([at]);
+  for (const node of found) {
+    for (const holder of withEnclosing(graph, node)) {
+      if (around.has(holder)) break;
+      for (const need of graph.needs[holder]!) found.add(need);
+    }
+    if (node !== at) for (const child of graph.children.get(node) ?? []) found.add(child);
+  }
+  return [...found];
+}
+
+/** For a step whose needs have all ended. `anyFailure` spares the search of its ancestors in a task without one. */
+export function skipReason(
+  graph: PlanGraph,
+  state: TaskState,
+  at: number,
+  anyFailure: boolean,
+): SkipReason | undefined {
+  const { needs = [], join } = graph.steps[at]!;
+  const ends = needs.map(({ on }, index) => ({ on, ...state.steps[graph.needs[at]![index]!]! }));
+  const isBlocked = ends.some(
+    ({ on, status, reason }) => reason === "blocked" || (status === "failed" && !on),
+  );
+  const branchHolds = ends.every(({ on, status }) => !on || on === status);
+  const plain = ends.filter(({ on }) => !on || on === "succeeded");
+  const isGood = ({ status }: StepState): boolean => status === "succeeded";
+  if (join !== "any" || plain.length === 0) {
+    if (isBlocked) return "blocked";
+    return branchHolds && plain.every(isGood) ? undefined : "not_needed";
+  }
+  if (!branchHolds || !plain.some(isGood)) return isBlocked ? "blocked" : "not_needed";
+  const handles = (node: number): boolean => node === at || succeeded(state)(node);
+  return anyFailure && unhandledAmong(graph, state, withAncestors(graph, at), handles).length > 0
+    ? "blocked"
+    : undefined;
+}
+
+/** For a group whose children have all ended. */
+export function groupOutcome(
+  graph: PlanGraph,
+  state: TaskState,
+  at: number,
+): { state: Outcome; reason?: SkipReason } {
+  const inside = withDescendants(graph, at).slice(1);
+  if (unhandledAmong(graph, state, inside, succeeded(state)).length > 0) return { state: "failed" };
+  const steps = inside.map((node) => state.steps[node]!);
+  if (steps.some((step) => step.status !== "skipped")) return { state: "succeeded" };
+  return {
+    state: "skipped",
+    reason: steps.some((step) => step.reason === "blocked") ? "blocked" : "not_needed",
+  };
+}
+
+/**
+ * What a resume opens again: cancelled steps, unhandled failures, and what was decided because of them.
+ * A failure whose repair is still to come is left to that repair.
+ */
+export function stepsToReopen(graph: PlanGraph, state: TaskState): number[] {
+  const all = [...graph.steps.keys()];
+  const statusOf = (at: number): string => state.steps[at]!.status;
+  const mayHandle = (at: number): boolean => statusOf(at) !== "failed" && statusOf(at) !== "skipped";
+  const failures = unhandledAmong(graph, state, all, mayHandle);
+  const dependents = invert(graph.needs);
+  const reopened = new Set([...failures, ...all.filter((at) => statusOf(at) === "cancelled")]);
+  for (const at of reopened) {
+    const group = graph.parent[at];
+    if (group !== undefined && hasEnded(state.steps[group]!) && statusOf(group) !== "succeeded")
+      reopened.add(group);
+    const skippedWithIt = statusOf(at) === "skipped" ? (graph.children.get(at) ?? []) : [];
+    for (const later of [...dependents[at]!, ...skippedWithIt])
+      if (statusOf(later) === "skipped") reopened.add(later);
+  }
+  return [...reopened];
+}

@@ -1,0 +1,198 @@
+import { roleOf } from "../plan/action.js";
+import { fallbackChain } from "../plan/fallbacks.js";
+import { fallbacksAt, type PlanGraph, withDescendants } from "../plan/graph.js";
+import { invert } from "../plan/order.js";
+import { type ActionStep, type Fallbacks, isAction } from "../plan/plan.js";
+import type { Event, Fact } from "./events.js";
+import { chainLengths } from "./priority.js";
+import { groupOutcome, skipReason, unhandledFailures } from "./rules.js";
+import { applyEvent, hasEnded, type TaskState } from "./state.js";
+import { type Conditions, obstacleFor } from "./waiting.js";
+
+/** A task's state, with counters derived from it so that a decision costs no pass over the plan. */
+export interface Schedule {
+  graph: PlanGraph;
+  state: TaskState;
+  /** The settings' fallbacks. */
+  fallbacks: Fallbacks;
+  dependents: number[][];
+  chainLengths: number[];
+  /** Needs that have not ended, plus one until the group around the step starts. */
+  unmet: number[];
+  /** For a group, its children that have not ended. */
+  unfinished: number[];
+  /** Steps with nothing left to wait for, which are yet to be judged. */
+  due: number[];
+  /** Actions that will run once nothing is in their way. The most urgent is last. */
+  ready: number[];
+  running: number[];
+  anyFailure: boolean;
+}
+
+export interface Decision {
+  /** To be journalled together, before anything starts. */
+  events: Event[];
+  /** The positions of the steps whose latest attempt is to start. */
+  starts: number[];
+  /** When to decide again even if nothing happens. */
+  wakeAt?: number;
+}
+
+type Emit = (fact: Fact) => void;
+
+export function scheduleOf(graph: PlanGraph, state: TaskState, fallbacks: Fallbacks): Schedule {
+  const all = [...graph.steps.keys()];
+  const open = (steps: readonly number[] = []): number =>
+    steps.filter((at) => !hasEnded(state.steps[at]!)).length;
+  const is = (status: string, at: number | undefined): boolean =>
+    at !== undefined && state.steps[at]!.status === status;
+  const unmet = all.map((at) => open(graph.needs[at]) + Number(is("pending", graph.parent[at])));
+  const unfinished = all.map((at) => open(graph.children.get(at)));
+  const isGroup = (at: number): boolean => graph.children.has(at);
+  return {
+    graph,
+    state,
+    fallbacks,
+    dependents: invert(graph.needs),
+    chainLengths: chainLengths(graph),
+    unmet,
+    unfinished,
+    due: all.filter((at) =>
+      is("pending", at) ? unmet[at] === 0 : is("running", at) && isGroup(at) && unfinished[at] === 0,
+    ),
+    ready: [],
+    running: all.filter((at) => is("running", at) && !isGroup(at)),
+    anyFailure: all.some((at) => is("failed", at)),
+  };
+}
+
+function release(schedule: Schedule, steps: readonly number[]): void {
+  for (const at of steps) if (--schedule.unmet[at]! === 0) schedule.due.push(at);
+}
+
+function stepEnded(schedule: Schedule, at: number): void {
+  release(schedule, schedule.dependents[at]!);
+  const group = schedule.graph.parent[at];
+  if (group !== undefined && --schedule.unfinished[group]! === 0) schedule.due.push(group);
+}
+
+function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): void {
+  const { id, attempts = 1, backoff = 0 } = schedule.graph.steps[at] as ActionStep;
+  const step = schedule.state.steps[at]!;
+  schedule.running = schedule.running.filter((other) => other !== at);
+  if (step.status === "failed" && step.failures < attempts) {
+    emit({
+      kind: "step.retry",
+      step: id,
+      attempt: step.attempts.length + 1,
+      not_before: now + backoff * 1000,
+    });
+  }
+  schedule.anyFailure ||= step.status === "failed";
+  if (step.status === "pending") schedule.due.push(at);
+  else if (step.status !== "cancelled") stepEnded(schedule, at);
+}
+
+function makeReady({ ready, chainLengths: lengths }: Schedule, at: number): void {
+  let [low, high] = [0, ready.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const other = ready[middle]!;
+    // Between equal chains, the author's order decides.
+    if ((lengths[at]! - lengths[other]! || other - at) > 0) low = middle + 1;
+    else high = middle;
+  }
+  ready.splice(low, 0, at);
+}
+
+function judge(schedule: Schedule, at: number, emit: Emit): void {
+  const { graph, state } = schedule;
+  const step = graph.steps[at]!;
+  const { status } = state.steps[at]!;
+  if (status === "running" && !isAction(step) && schedule.unfinished[at] === 0) {
+    emit({ kind: "group.finished", step: step.id, ...groupOutcome(graph, state, at) });
+    stepEnded(schedule, at);
+  }
+  if (status !== "pending") return;
+  const reason = skipReason(graph, state, at, schedule.anyFailure);
+  if (reason) {
+    for (const node of withDescendants(graph, at).filter(
+      (inner) => state.steps[inner]!.status === "pending",
+    )) {
+      const { id } = graph.steps[node]!;
+      emit(
+        graph.children.has(node)
+          ? { kind: "group.finished", step: id, state: "skipped", reason }
+          : { kind: "step.skipped", step: id, reason },
+      );
+      stepEnded(schedule, node);
+    }
+  } else if (isAction(step)) makeReady(schedule, at);
+  else {
+    emit({ kind: "group.started", step: step.id });
+    release(schedule, graph.children.get(at)!);
+    if (schedule.unfinished[at] === 0) schedule.due.push(at);
+  }
+}
+
+function start(schedule: Schedule, at: number, emit: Emit): void {
+  const { graph, state } = schedule;
+  const step = graph.steps[at] as ActionStep;
+  const { attempts, failures } = state.steps[at]!;
+  const id = { step: step.id, attempt: attempts.length + 1 };
+  let role = roleOf(step);
+  if (role !== undefined && failures > 0) {
+    const chain = fallbackChain(role, fallbacksAt(graph, at, schedule.fallbacks));
+    role = chain[failures] ?? chain.at(-1)!;
+    const from = attempts.at(-1)!.role!;
+    if (role !== from) emit({ kind: "executor.escalated", ...id, from, to: role });
+  }
+  emit({ kind: "step.started", ...id, role, plan_hash: state.planHash });
+  schedule.running.push(at);
+}
+
+/** Takes in what has happened and decides all that follows from it. The schedule is updated in place. */
+export function advance(schedule: Schedule, happened: readonly Fact[], conditions: Conditions): Decision {
+  const { graph, state, ready } = schedule;
+  const decision: Decision = { events: [], starts: [] };
+  const emit: Emit = (fact) => {
+    const event = { ...fact, at: conditions.now };
+    applyEvent(graph, state, event);
+    decision.events.push(event);
+  };
+
+  for (const fact of happened) {
+    if (fact.kind !== "step.finished") {
+      emit(fact);
+      continue;
+    }
+    const at = graph.position.get(fact.step)!;
+    const attempt = state.steps[at]!.attempts[fact.attempt - 1];
+    // After a restart, an attempt's end can be reported twice.
+    if (attempt?.state !== "running") continue;
+    emit({ ...fact, timing: { latency_ms: conditions.now - attempt.started } });
+    attemptEnded(schedule, at, conditions.now, emit);
+  }
+  if (state.status !== "running") return decision;
+
+  for (const at of schedule.due) judge(schedule, at, emit);
+  schedule.due = [];
+  for (let index = ready.length - 1; index >= 0 && schedule.running.length < conditions.slots; index--) {
+    const at = ready[index]!;
+    const obstacle = obstacleFor(graph, state, schedule.running, at, conditions);
+    if (obstacle?.on === "backoff") decision.wakeAt = Math.min(decision.wakeAt ?? Infinity, obstacle.until);
+    if (obstacle) continue;
+    ready.splice(index, 1);
+    start(schedule, at, emit);
+    decision.starts.push(at);
+  }
+  if (ready.length === 0 && schedule.running.length === 0 && state.steps.every(hasEnded)) {
+    const isWhole = state.steps.every((step) => step.status !== "cancelled");
+    if (isWhole)
+      emit({
+        kind: "task.finished",
+        status: unhandledFailures(graph, state).length > 0 ? "failed" : "succeeded",
+      });
+  }
+  return decision;
+}

@@ -1,0 +1,151 @@
+import { placeOf } from "../plan/action.js";
+import type { AttemptId, AttemptRecord, Landing } from "../plan/attempt.js";
+import type { PlanGraph } from "../plan/graph.js";
+import type { ActionStep, Outcome } from "../plan/plan.js";
+import { Refusal } from "../plan/refusal.js";
+import type { Event, SkipReason } from "./events.js";
+
+export type TaskStatus = "running" | "interrupted" | "succeeded" | "failed" | "cancelled";
+export type StepStatus = "pending" | "running" | Outcome | "cancelled";
+
+export interface StepState {
+  status: StepStatus;
+  reason?: SkipReason;
+  attempts: AttemptRecord[];
+  /** Failed attempts since it was last given a fresh set. */
+  failures: number;
+  /** The end of its backoff. */
+  notBefore?: number;
+}
+
+/** All that the journal says about a task. Plain data. */
+export interface TaskState {
+  status: TaskStatus;
+  /** Why it was interrupted. */
+  reason?: string;
+  planHash: string;
+  head: string;
+  /** By position in the plan. */
+  steps: StepState[];
+  /** Announced, and with attempts that have not ended. */
+  landings: Landing[];
+  leftOut: string[];
+  /** Edits that an interrupted step left in the shared workspace, not yet on the branch. */
+  sharedEdits?: { base: string; commit: string };
+  /** Time spent with an owner, up to the latest event. */
+  elapsedMs: number;
+  latestAt: number;
+}
+
+export function initialState(graph: PlanGraph): TaskState {
+  const steps = graph.steps.map((): StepState => ({ status: "pending", attempts: [], failures: 0 }));
+  return {
+    status: "running",
+    planHash: "",
+    head: "",
+    steps,
+    landings: [],
+    leftOut: [],
+    elapsedMs: 0,
+    latestAt: 0,
+  };
+}
+
+export const hasEnded = ({ status }: StepState): boolean => status !== "pending" && status !== "running";
+
+function finishAttempt(
+  graph: PlanGraph,
+  state: TaskState,
+  event: Extract<Event, { kind: "step.finished" }>,
+): void {
+  const { kind: _, timing: __, at, step: id, attempt, ...report } = event;
+  const position = graph.position.get(id)!;
+  const step = state.steps[position]!;
+  const { base, commit } = Object.assign(step.attempts[attempt - 1]!, report, { finished: at });
+  const wasStopped = report.state === "interrupted" || report.state === "cancelled";
+  step.status = report.state === "interrupted" ? "pending" : report.state;
+  if (report.state === "failed") step.failures++;
+  if (report.left_out) state.leftOut = report.left_out;
+  if (base && placeOf(graph.steps[position] as ActionStep) === "shared") {
+    state.sharedEdits = wasStopped && commit ? { base, commit } : undefined;
+  }
+  const isRunning = (other: AttemptId): boolean =>
+    state.steps[graph.position.get(other.step)!]!.attempts[other.attempt - 1]!.state === "running";
+  state.landings = state.landings.filter((landing) => landing.attempts.some(isRunning));
+}
+
+/** Folds one event into the state. In place: a copy per event would cost time with the size of the plan. */
+export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): void {
+  const stepOf = (id: string): StepState => state.steps[graph.position.get(id)!]!;
+  if (event.kind !== "task.submitted" && event.kind !== "task.resumed" && state.status === "running") {
+    state.elapsedMs += Math.max(0, event.at - state.latestAt);
+  }
+  state.latestAt = event.at;
+  switch (event.kind) {
+    case "task.submitted":
+      [state.planHash, state.head] = [event.plan_hash, event.base];
+      break;
+    case "task.resumed":
+      [state.status, state.reason, state.head] = ["running", undefined, event.head];
+      for (const id of event.reopened) Object.assign(stepOf(id), { status: "pending", reason: undefined });
+      for (const id of event.reopened)
+        if (stepOf(id).attempts.at(-1)?.state !== "cancelled") stepOf(id).failures = 0;
+      break;
+    case "task.interrupted":
+      [state.status, state.reason] = ["interrupted", event.reason];
+      break;
+    case "task.cancelled":
+      [state.status, state.reason] = ["cancelled", undefined];
+      for (const step of state.steps) if (!hasEnded(step)) step.status = "cancelled";
+      break;
+    case "task.finished":
+      state.status = event.status;
+      break;
+    case "group.started":
+      stepOf(event.step).status = "running";
+      break;
+    case "group.finished":
+      Object.assign(stepOf(event.step), { status: event.state, reason: event.reason });
+      break;
+    case "step.skipped":
+      Object.assign(stepOf(event.step), { status: "skipped", reason: event.reason });
+      break;
+    case "step.started": {
+      const { attempt: number, role, plan_hash, at: started } = event;
+      const step = Object.assign(stepOf(event.step), { status: "running", notBefore: undefined });
+      step.attempts.push({ number, state: "running", role, plan_hash, started });
+      break;
+    }
+    case "step.checkpoint": {
+      const { kind: _, at: __, step, attempt, ...checkpoint } = event;
+      Object.assign(stepOf(step).attempts[attempt - 1]!, checkpoint);
+      break;
+    }
+    case "step.finished":
+      finishAttempt(graph, state, event);
+      break;
+    case "step.retry":
+      Object.assign(stepOf(event.step), { status: "pending", notBefore: event.not_before });
+      break;
+    case "integration.started": {
+      const { work, commit, attempts } = event;
+      state.landings = [
+        ...state.landings.filter((landing) => landing.work !== work),
+        { work, commit, attempts },
+      ];
+      break;
+    }
+    case "integration.succeeded":
+      state.head = event.commit;
+      break;
+    case "integration.conflict":
+    case "executor.escalated":
+      break;
+    default:
+      throw new Refusal(
+        `the journal holds a "${(event as Event).kind}" event, which this version does not know`,
+        "upgrade horde",
+        "failed",
+      );
+  }
+}

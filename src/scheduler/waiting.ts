@@ -1,0 +1,42 @@
+import { placeOf } from "../plan/action.js";
+import type { PlanGraph } from "../plan/graph.js";
+import { scopesOverlap } from "../plan/paths.js";
+import type { ActionStep } from "../plan/plan.js";
+import type { TaskState } from "./state.js";
+
+/** What the scheduler is told about the world each time it decides. */
+export interface Conditions {
+  now: number;
+  slots: number;
+  /** The shared workspace is in use and lacks commits of the branch. */
+  sharedIsBehind: boolean;
+}
+
+export type Obstacle =
+  | { on: "backoff"; until: number }
+  | { on: "scope"; step: string }
+  | { on: "lock"; step: string; lock: string }
+  | { on: "shared workspace" }
+  | { on: "slot" };
+
+/** What keeps a step from starting although its needs are met. */
+export function obstacleFor(
+  graph: PlanGraph,
+  state: TaskState,
+  running: readonly number[],
+  at: number,
+  conditions: Conditions,
+): Obstacle | undefined {
+  const step = graph.steps[at] as ActionStep;
+  const until = state.steps[at]!.notBefore ?? 0;
+  if (until > conditions.now) return { on: "backoff", until };
+  for (const holder of step.scope || step.locks ? running : []) {
+    const other = graph.steps[holder] as ActionStep;
+    if (step.scope && other.scope && scopesOverlap(step.scope, other.scope))
+      return { on: "scope", step: other.id };
+    const lock = step.locks?.find((name) => other.locks?.includes(name));
+    if (lock !== undefined) return { on: "lock", step: other.id, lock };
+  }
+  if (conditions.sharedIsBehind && placeOf(step) === "shared") return { on: "shared workspace" };
+  return running.length >= conditions.slots ? { on: "slot" } : undefined;
+}

@@ -1,0 +1,84 @@
+import type { AttemptReport } from "../plan/attempt.js";
+import { violationIn } from "../workspace/boundary.js";
+import { commitMessage } from "../workspace/message.js";
+import { type Idle, leftOutOf, type SharedWorkspace } from "../workspace/shared.js";
+import { storeArtifacts } from "./artifacts.js";
+import { runChecks, runCommand } from "./command.js";
+import type { Attempt, TaskContext } from "./context.js";
+import { UNCHANGED } from "./in-worktree.js";
+import { afterLanding, type Draft, seal, withFailure } from "./report.js";
+
+/** A step whose command has ended in the shared workspace. Settling completes its report. */
+export interface Member {
+  attempt: Attempt;
+  artifacts: readonly string[];
+  /** Absent if the attempt was cut short. */
+  report?: AttemptReport;
+}
+
+/** A command, its artifacts and its checks, in a directory that horde does not capture on its own. */
+export async function runInPlace(attempt: Attempt, directory: string): Promise<AttemptReport> {
+  let draft: Draft = await runCommand(attempt, directory);
+  if (draft.error === undefined) draft = { ...draft, ...(await storeArtifacts(attempt, directory)) };
+  if (draft.error === undefined) draft = { ...draft, ...(await runChecks(attempt, directory)) };
+  attempt.task.signal.throwIfAborted();
+  return seal(draft, attempt.task.blobs);
+}
+
+export async function runInShared(
+  attempt: Attempt,
+  workspace: SharedWorkspace<Member>,
+): Promise<AttemptReport> {
+  const member: Member = { attempt, artifacts: attempt.action.artifacts ?? [] };
+  const place = await workspace.enter();
+  try {
+    attempt.checkpoint(place);
+    member.report = await runInPlace(attempt, place.directory);
+  } catch (error) {
+    await workspace.leave(member).catch(() => {});
+    throw error;
+  }
+  await workspace.leave(member);
+  return member.report;
+}
+
+/** Commits what the members edited, whether or not they succeeded, so that the branch holds what was tested. */
+export async function settleShared(
+  task: TaskContext,
+  members: Member[],
+  { worktree, base, edited, untracked }: Idle,
+): Promise<void> {
+  if (members.some(({ report }) => !report)) throw new Error("a step in the shared workspace was cut short");
+  const update = (change: (report: AttemptReport, attempt: Attempt) => AttemptReport): void => {
+    for (const member of members) member.report = change(member.report!, member.attempt);
+  };
+  const artifacts = members.flatMap((member) => member.artifacts);
+  const snapshot = edited ? await worktree.snapshotTracked(base, artifacts) : undefined;
+  update((report) => ({ ...report, left_out: leftOutOf(untracked, artifacts) }));
+  if (!snapshot?.changes.length) {
+    update((report, { action }) =>
+      action.must_change && report.state === "succeeded" ? withFailure(report, UNCHANGED) : report,
+    );
+    return;
+  }
+
+  const ids = members.map(({ attempt }) => attempt.id);
+  const message = commitMessage(task, ids);
+  const commit = await task.repository.commit(snapshot.tree, base, message);
+  update((report) => ({ ...report, commit }));
+  const protect = [
+    ...task.settings.protect,
+    ...members.flatMap(({ attempt }) => attempt.action.protect ?? []),
+  ];
+  const violation = violationIn(snapshot.changes, { scope: ["."], protect });
+  if (violation !== undefined) {
+    await task.branch.keep(commit, ids);
+    update((report) => withFailure(report, violation));
+    await worktree.checkOut(base);
+    return;
+  }
+  const attempts = members.map(({ attempt, report }) => ({ ...attempt.id, report: report! }));
+  const landed = await task.branch.land({ commit, base, message, attempts });
+  update((report) => afterLanding(report, landed));
+  if ("conflicts" in landed) await worktree.checkOut(base);
+}

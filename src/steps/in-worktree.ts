@@ -1,0 +1,129 @@
+import type { AttemptReport } from "../plan/attempt.js";
+import { asText } from "../plan/expr.js";
+import { type Boundary, judgeOf, violationIn } from "../workspace/boundary.js";
+import { GitError } from "../workspace/git.js";
+import { commitMessage } from "../workspace/message.js";
+import type { Change } from "../workspace/repository.js";
+import type { Snapshot, Worktree } from "../workspace/worktree.js";
+import { runAgent } from "./agent.js";
+import { storeArtifacts } from "./artifacts.js";
+import { runChecks, runCommand } from "./command.js";
+import type { Attempt } from "./context.js";
+import type { Briefing } from "./prompt.js";
+import { afterLanding, type Draft, seal, withFailure } from "./report.js";
+
+export const UNCHANGED = "the step changed no file, and it has must_change = true";
+
+interface Prepared {
+  worktree: Worktree;
+  base: string;
+  carried?: Briefing["carried"];
+}
+
+async function prepare(attempt: Attempt, boundary: Boundary): Promise<Prepared> {
+  const { pool, branch } = attempt.task;
+  const current = attempt.attempts.at(-1)!;
+  if (current.answer !== undefined) {
+    const worktree = pool.reopen(current.directory!)!;
+    // Its checks had begun, and may have written files.
+    if (current.captured) await worktree.restore(current.captured);
+    return { worktree, base: current.base! };
+  }
+  const base = branch.head;
+  const worktree = await pool.take(base);
+  const last = attempt.attempts.findLast((earlier) => earlier.commit !== undefined);
+  let carried: Prepared["carried"];
+  if (last && attempt.step.do.kind === "agent") {
+    const judge = judgeOf(boundary);
+    const work = {
+      base: last.base!,
+      commit: last.commit!,
+      keep: (change: Change) => judge(change) === undefined,
+    };
+    carried = { commit: work.commit, dropped: await worktree.carry(work, base) };
+  }
+  attempt.checkpoint({ directory: worktree.directory, base });
+  return { worktree, base, carried };
+}
+
+/** Asking again is no repair: work that an attempt rejected cannot pass unchanged. */
+async function repeatsRejectedWork(
+  { attempts, task }: Attempt,
+  changes: Change[],
+  boundary: Boundary,
+): Promise<boolean> {
+  const rejection = boundary.scope.length > 0 && attempts.findLast((earlier) => earlier.rejected);
+  if (!rejection) return false;
+  const judge = judgeOf(boundary);
+  const rejected = rejection.commit ? await task.repository.changes(rejection.base!, rejection.commit) : [];
+  const print = (list: Change[]): string =>
+    list
+      .filter((change) => !judge(change))
+      .map(({ bytes, mode, object }) => mode + object + bytes)
+      .join("\0");
+  return print(rejected) === print(changes);
+}
+
+async function faultIn(
+  attempt: Attempt,
+  draft: Draft,
+  { changes }: Snapshot,
+  boundary: Boundary,
+): Promise<string | undefined> {
+  const violation = violationIn(changes, boundary);
+  if (violation !== undefined || draft.error !== undefined) return violation;
+  if (attempt.action.must_change && changes.length === 0) return UNCHANGED;
+  if (!(await repeatsRejectedWork(attempt, changes, boundary))) return undefined;
+  return "an earlier attempt rejected this work, and this one accepted it without changing a file; repair what was found, or start a new task";
+}
+
+/** An agent, or a command with a scope: work, capture, judge, and only then merge. */
+export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
+  const { task, step, action, id } = attempt;
+  const boundary = {
+    scope: step.scope ?? [],
+    protect: [...task.settings.protect, ...(action.protect ?? [])],
+  };
+  const { worktree, base, carried } = await prepare(attempt, boundary);
+  const { directory } = worktree;
+  const isAgent = step.do.kind === "agent";
+  let draft = isAgent
+    ? await runAgent(attempt, directory, { ...boundary, carried })
+    : await runCommand(attempt, directory);
+  task.signal.throwIfAborted();
+
+  let snapshot: Snapshot;
+  try {
+    snapshot = await worktree.snapshot(base);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    task.pool.keep(worktree);
+    return seal(
+      withFailure(draft, `its files could not be committed, and are kept in ${directory}: ${error.stderr}`),
+      task.blobs,
+    );
+  }
+  const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");
+  const hasChanges = snapshot.changes.length > 0;
+  const commit = hasChanges ? await task.repository.commit(snapshot.tree, base, message) : undefined;
+
+  const fault = await faultIn(attempt, draft, snapshot, boundary);
+  if (fault !== undefined) draft = withFailure(draft, fault);
+  if (draft.error === undefined) draft = { ...draft, ...(await storeArtifacts(attempt, directory)) };
+  if (draft.error === undefined && action.checks) {
+    if (commit) await task.branch.keep(commit, [id]);
+    attempt.checkpoint({ captured: commit ?? base });
+    draft = { ...draft, ...(await runChecks(attempt, directory)) };
+    task.signal.throwIfAborted();
+  }
+
+  let report = seal({ ...draft, commit }, task.blobs);
+  if (commit && report.state === "failed") await task.branch.keep(commit, [id]);
+  else if (commit)
+    report = afterLanding(
+      report,
+      await task.branch.land({ commit, base, message, attempts: [{ ...id, report }] }),
+    );
+  attempt.afterEnd(() => task.pool.giveBack(worktree));
+  return report;
+}

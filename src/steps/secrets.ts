@@ -1,0 +1,18 @@
+import { AGENTS } from "../agents/registry.js";
+import { pick, proxyPasswords } from "../process/environment.js";
+import { Masker } from "../process/masking.js";
+import { executorOf } from "../settings/executor.js";
+import type { Settings } from "../settings/schema.js";
+
+/** Hides every secret that a step of this task could be given. */
+export function maskerFor(settings: Settings, hostEnv: NodeJS.ProcessEnv): Masker {
+  const executors = Object.keys(settings.executors).map((role) => executorOf(settings, role));
+  const keys = executors.flatMap((executor) =>
+    executor.kind in AGENTS ? AGENTS[executor.kind].secretNames(executor) : [],
+  );
+  const named = Object.values(settings.providers).flatMap((provider) => provider.api_key_env ?? []);
+  return new Masker([
+    ...Object.values(pick(hostEnv, [...keys, ...named, ...settings.pass_env])),
+    ...proxyPasswords(hostEnv),
+  ]);
+}

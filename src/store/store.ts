@@ -1,0 +1,143 @@
+import { chmodSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { Database } from "better-sqlite3";
+import { messageOf, Refusal } from "../plan/refusal.js";
+import type { TaskStatus } from "../scheduler/state.js";
+import { BlobStore } from "./blobs.js";
+import { openDatabase } from "./database.js";
+import { Journal } from "./journal.js";
+import { Leases } from "./leases.js";
+import { acquire, isHeld, type Lock } from "./lock.js";
+
+export interface NewTask {
+  id: string;
+  repo: string;
+  template: string;
+  objective: string;
+  base: string;
+  plan_hash: string;
+  settings_hash: string;
+}
+
+export interface TaskRow extends NewTask {
+  number: number;
+  /** As last journalled. `statusOf` also knows whether the owner lives. */
+  status: TaskStatus;
+  created: number;
+}
+
+/** Long enough for a reader's probe of the lock to pass. */
+const OWNER_PATIENCE_MS = 250;
+
+function ownerOnlyFolder(directory: string): string {
+  try {
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    // A folder that already holds other things is not ours to lock up.
+    if (readdirSync(directory).length === 0) chmodSync(directory, 0o700);
+    const root = realpathSync(directory);
+    for (const name of ["store", "tasks", "worktrees"])
+      mkdirSync(join(root, name), { recursive: true, mode: 0o700 });
+    return root;
+  } catch (error) {
+    throw new Refusal(
+      `cannot use ${directory} as the data folder: ${messageOf(error)}`,
+      "choose a folder that you can write to with --data-dir",
+    );
+  }
+}
+
+/** The data folder: tasks with their journals, blobs, and the places for logs and worktrees. */
+export class Store {
+  readonly directory: string;
+  readonly blobs: BlobStore;
+  readonly #database: Database;
+
+  constructor(directory: string) {
+    this.directory = ownerOnlyFolder(directory);
+    this.blobs = new BlobStore(join(this.directory, "store", "blobs"));
+    this.#database = openDatabase(join(this.directory, "store", "horde.db"));
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  /** Its plan and settings must be among the blobs already. */
+  create(task: NewTask): TaskRow {
+    const insert = this.#database.prepare(`
+      INSERT INTO tasks (id, repo, template, objective, base, plan_hash, settings_hash, status, created)
+      VALUES (@id, @repo, @template, @objective, @base, @plan_hash, @settings_hash, 'running', @created) RETURNING *`);
+    const create = (): TaskRow => {
+      const row = insert.get({ ...task, created: Date.now() }) as TaskRow;
+      const { plan_hash, settings_hash, base, created } = row;
+      this.journal(row).append(
+        [{ kind: "task.submitted", plan_hash, settings_hash, base, at: created }],
+        "running",
+      );
+      return row;
+    };
+    return this.#database.transaction(create).immediate();
+  }
+
+  /** Newest first. */
+  tasks({ repo, limit = -1 }: { repo?: string; limit?: number } = {}): TaskRow[] {
+    const query = `SELECT * FROM tasks ${repo === undefined ? "" : "WHERE repo = @repo"} ORDER BY number DESC LIMIT @limit`;
+    return this.#database.prepare(query).all({ repo, limit }) as TaskRow[];
+  }
+
+  withPrefix(prefix: string): TaskRow[] {
+    return this.#database
+      .prepare("SELECT * FROM tasks WHERE id >= @prefix AND id < @prefix || '~' LIMIT 20")
+      .all({ prefix }) as TaskRow[];
+  }
+
+  /** The stored plans whose hash starts with `prefix`. */
+  planHashes(prefix: string): string[] {
+    const query =
+      "SELECT DISTINCT plan_hash FROM tasks WHERE plan_hash >= @prefix AND plan_hash < @prefix || '~' LIMIT 20";
+    return this.#database.prepare(query).pluck().all({ prefix }) as string[];
+  }
+
+  /** The status right now: a task whose owner is dead is interrupted. */
+  statusOf(task: Pick<TaskRow, "id" | "status">): TaskStatus {
+    if (task.status !== "running" || this.hasOwner(task.id)) return task.status;
+    // The owner may have ended the task and left since the status was read.
+    const { status } = this.withPrefix(task.id)[0]!;
+    return status === "running" ? "interrupted" : status;
+  }
+
+  journal(task: TaskRow): Journal {
+    return new Journal(this.#database, task.number);
+  }
+
+  taskFolder(id: string): string {
+    return join(this.directory, "tasks", id);
+  }
+
+  /** Makes this process the task's one owner, unless another is. */
+  own(id: string, patienceMs = OWNER_PATIENCE_MS): Promise<Lock | undefined> {
+    return acquire(join(this.taskFolder(id), "owner.lock"), patienceMs);
+  }
+
+  hasOwner(id: string): boolean {
+    return isHeld(join(this.taskFolder(id), "owner.lock"));
+  }
+
+  poolFolder(pool: string): string {
+    return join(this.directory, "worktrees", pool);
+  }
+
+  leases(pool: string, task: string): Leases {
+    return new Leases(this.#database, pool, task);
+  }
+
+  /** Runs `work` while no other process works on this pool's list of worktrees. */
+  async exclusively<T>(pool: string, work: () => Promise<T>): Promise<T> {
+    const lock = await acquire(join(this.poolFolder(pool), "pool.lock"), Infinity);
+    try {
+      return await work();
+    } finally {
+      lock!.release();
+    }
+  }
+}

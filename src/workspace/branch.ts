@@ -1,0 +1,147 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { AttemptId, Landing } from "../plan/attempt.js";
+import { isWithin } from "../plan/paths.js";
+import { Refusal } from "../plan/refusal.js";
+import { GitError } from "./git.js";
+import { attemptRef, branchOf, refsOf } from "./names.js";
+import type { Repository } from "./repository.js";
+import { Turns } from "./turns.js";
+
+/** A commit on `base` with the files of one or more attempts. */
+export interface Work {
+  commit: string;
+  base: string;
+  /** Read from the commit if it is not at hand. */
+  message?: string;
+  attempts: Landing["attempts"];
+}
+
+/** `commit` is absent if the branch already held the same changes. */
+export type Landed = { commit?: string; head: string } | { conflicts: string[] };
+
+/** Told before and after each move of the branch, so that a crash in between can be finished. */
+export interface LandingJournal {
+  started(landing: Landing): void;
+  succeeded(commit: string): void;
+  conflict(work: string, paths: string[]): void;
+}
+
+/** A task's branch. It grows by one commit at a time and is never checked out. */
+export class TaskBranch {
+  readonly #turns = new Turns();
+  readonly #name: string;
+  readonly #ref: string;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly task: string,
+    /** As far as this process knows. */
+    public head: string,
+    private readonly poolDirectory: string,
+    private readonly journal: LandingJournal,
+  ) {
+    this.#name = branchOf(task);
+    this.#ref = `refs/heads/${this.#name}`;
+  }
+
+  create(): Promise<void> {
+    return this.repository.updateRefs([
+      { ref: this.#ref, to: this.head, expected: "0".repeat(this.head.length) },
+    ]);
+  }
+
+  /** Creates the branch if it is missing, and takes on commits that were added to it since `head`. */
+  async open(): Promise<void> {
+    this.#removeStaleLocks();
+    const tip = await this.repository.find(this.#ref);
+    if (tip === undefined) return this.create();
+    if (!(await this.repository.isAncestor(this.head, tip))) {
+      const hint = `keep your version under another name, restore it with \`git branch -f ${this.#name} ${this.head}\`, then resume`;
+      throw new Refusal(`the branch ${this.#name} no longer holds the task's commits`, hint, "failed");
+    }
+    this.head = tip;
+  }
+
+  /** Moving a branch under a checkout would make that checkout look edited. */
+  refuseIfCheckedOut(): void {
+    const common = this.repository.commonDirectory;
+    const linked = join(common, "worktrees");
+    for (const gitDirectory of [
+      common,
+      ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name)),
+    ]) {
+      const read = (name: string): string =>
+        existsSync(join(gitDirectory, name)) ? readFileSync(join(gitDirectory, name), "utf8").trim() : "";
+      if (read("HEAD") !== `ref: ${this.#ref}`) continue;
+      const checkout = dirname(gitDirectory === common ? common : read("gitdir"));
+      if (isWithin(checkout, this.poolDirectory)) continue;
+      throw new Refusal(
+        `the branch ${this.#name} is checked out in ${checkout}`,
+        "run `git switch --detach` there, then resume the task",
+        "failed",
+      );
+    }
+  }
+
+  /** Keeps an attempt's commit reachable, whether or not it is ever merged. */
+  keep(commit: string, attempts: readonly AttemptId[]): Promise<void> {
+    return this.repository.updateRefs(attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit })));
+  }
+
+  /** Adds the work to the branch. Unless that succeeds, the work is kept under its attempts' refs. */
+  land(work: Work): Promise<Landed> {
+    return this.#turns.take(async () => {
+      let landed: Landed | undefined;
+      try {
+        landed = await this.#land(work);
+        return landed;
+      } finally {
+        if (!landed || "conflicts" in landed || !landed.commit) await this.keep(work.commit, work.attempts);
+      }
+    });
+  }
+
+  async #land(work: Work): Promise<Landed> {
+    const { repository, head } = this;
+    let { commit } = work;
+    if (work.base !== head) {
+      const merge = await repository.merge(head, work.commit);
+      if ("conflicts" in merge) {
+        this.journal.conflict(work.commit, merge.conflicts);
+        return merge;
+      }
+      if (merge.tree === (await repository.treeOf(head))) return { head };
+      commit = await repository.commit(
+        merge.tree,
+        head,
+        work.message ?? (await repository.messageOf(work.commit)),
+      );
+    }
+    this.journal.started({ work: work.commit, commit, attempts: work.attempts });
+    this.refuseIfCheckedOut();
+    const kept = work.attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit }));
+    await repository
+      .updateRefs([{ ref: this.#ref, to: commit, expected: head }, ...kept])
+      .catch(async (error) => {
+        if (!(error instanceof GitError) || (await repository.find(this.#ref)) === head) throw error;
+        throw new Refusal(
+          `the branch ${this.#name} was moved or deleted while the task ran`,
+          "resume the task to go on from where the branch is now",
+          "failed",
+        );
+      });
+    this.head = commit;
+    this.journal.succeeded(commit);
+    return { commit, head: commit };
+  }
+
+  /** Only the task's owner writes these refs, so a lock on one was left by an owner that was killed. */
+  #removeStaleLocks(): void {
+    const common = this.repository.commonDirectory;
+    const attempts = join(common, refsOf(this.task));
+    const files = existsSync(attempts) ? readdirSync(attempts, { recursive: true, encoding: "utf8" }) : [];
+    const locks = files.filter((file) => file.endsWith(".lock")).map((file) => join(attempts, file));
+    for (const lock of [join(common, `${this.#ref}.lock`), ...locks]) rmSync(lock, { force: true });
+  }
+}

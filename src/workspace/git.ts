@@ -1,0 +1,99 @@
+import { Refusal } from "../plan/refusal.js";
+import type { Env } from "../process/environment.js";
+
+/** Horde's own calls run nothing of the user's, ask nothing, and leave what they write on disk. */
+const CONFIG = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.fsync=committed",
+  "core.fsyncMethod=batch",
+  "core.safecrlf=false",
+  "commit.gpgSign=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "submodule.recurse=false",
+  "merge.directoryRenames=false",
+  "i18n.commitEncoding=UTF-8",
+].flatMap((setting) => ["-c", setting]);
+
+/** Set when horde is started from a git hook or alias, where they describe that other command. */
+const INHERITED =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REFLOG_ACTION|\w+_PATHSPECS|(AUTHOR|COMMITTER)_DATE)$/;
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Env;
+  /** Exit codes that are answers, besides 0. */
+  allow?: number[];
+}
+
+export interface GitResult {
+  code: number;
+  /** One character per byte, since file names need not be UTF-8. `decode` makes text of it. */
+  bytes: string;
+}
+
+export const decode = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
+
+export class GitError extends Refusal {
+  constructor(
+    command: string,
+    readonly stderr: string,
+  ) {
+    super(`git ${command} failed: ${stderr}`, "fix what git reports, then try again", "failed");
+  }
+}
+
+export class Git {
+  private constructor(
+    private readonly cwd: string,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  static in(directory: string, hostEnv: NodeJS.ProcessEnv): Git {
+    const kept = Object.entries(hostEnv).filter(([name]) => !INHERITED.test(name));
+    return new Git(directory, {
+      ...Object.fromEntries(kept),
+      LC_ALL: "C",
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_LITERAL_PATHSPECS: "1",
+    });
+  }
+
+  with(env: Env, directory = this.cwd): Git {
+    return new Git(directory, { ...this.env, ...env });
+  }
+
+  async run(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<GitResult> {
+    const { execa } = await import("execa");
+    const result = await execa("git", [...CONFIG, ...args], {
+      cwd: this.cwd,
+      env: { ...this.env, ...env },
+      extendEnv: false,
+      ...(input === undefined ? { stdin: "ignore" } : { input }),
+      encoding: "buffer",
+      stripFinalNewline: false,
+      maxBuffer: 2 ** 29,
+      reject: false,
+      // Ctrl-C goes to the terminal's whole group, and must not cut a git command in half.
+      detached: true,
+    });
+    const code = result.exitCode ?? -1;
+    if (code === 0 || allow.includes(code))
+      return { code, bytes: Buffer.from(result.stdout).toString("latin1") };
+    if (result.code === "ENOENT")
+      throw new Refusal("git was not found", "install git 2.38 or later, and put it on PATH");
+    throw new GitError(
+      args[0]!,
+      Buffer.from(result.stderr ?? [])
+        .toString()
+        .trim() || String(result.shortMessage),
+    );
+  }
+
+  /** The output as text, without its last line break. */
+  async text(args: string[], options?: GitOptions): Promise<string> {
+    return decode((await this.run(args, options)).bytes).replace(/\n$/, "");
+  }
+}

@@ -1,0 +1,95 @@
+import { basename, join } from "node:path";
+import { GitError } from "./git.js";
+import type { Repository } from "./repository.js";
+import { Worktree } from "./worktree.js";
+
+/** `kept` holds files that could not be saved in a commit, and is never reused. */
+type Purpose = "attempts" | "shared" | "kept";
+
+/** What the pool needs from the store, where all processes see it. */
+export interface PoolRegistry {
+  directory: string;
+  leases: {
+    held(purpose: Purpose): number[];
+    take(purpose: Purpose): number;
+    repurpose(number: number, purpose: Purpose): void;
+    release(numbers: readonly number[]): void;
+  };
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+}
+
+const numberOf = (directory: string): number => Number(basename(directory).replace("horde-", ""));
+
+/** A task's share of its repository's worktrees. It keeps those it has used until it stops. */
+export class Pool {
+  #free: Worktree[] = [];
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly registry: PoolRegistry,
+  ) {}
+
+  /** A worktree that looks like a fresh checkout of `commit`. */
+  take(commit: string): Promise<Worktree> {
+    const free = this.#free.pop();
+    return this.#fresh(
+      free?.directory ?? this.#directoryOf(this.registry.leases.take("attempts")),
+      commit,
+      free,
+    );
+  }
+
+  giveBack(worktree: Worktree): void {
+    this.#free.push(worktree);
+  }
+
+  keep(worktree: Worktree): void {
+    this.registry.leases.repurpose(numberOf(worktree.directory), "kept");
+  }
+
+  /** A worktree from before a restart, as it was left. */
+  reopen(directory: string): Worktree | undefined {
+    return Worktree.open(this.repository, directory);
+  }
+
+  /** The task's shared workspace at `commit`, with the untracked files of the task's earlier steps. */
+  async takeShared(commit: string): Promise<Worktree> {
+    const [held] = this.registry.leases.held("shared");
+    const existing = held === undefined ? undefined : this.reopen(this.#directoryOf(held));
+    if (existing) {
+      await existing.checkOut(commit);
+      return existing;
+    }
+    // It becomes the shared one only once it is clean, or a crash could hand on another task's files.
+    const worktree = await (held === undefined
+      ? this.take(commit)
+      : this.#fresh(this.#directoryOf(held), commit));
+    this.registry.leases.repurpose(numberOf(worktree.directory), "shared");
+    return worktree;
+  }
+
+  /** Returns the task's worktrees to the pool, except those in `busy`. */
+  release({ shared, busy }: { shared: boolean; busy: readonly string[] }): void {
+    const { leases } = this.registry;
+    const held = [...leases.held("attempts"), ...(shared ? leases.held("shared") : [])];
+    this.#free = [];
+    if (held.length > 0) leases.release(held.filter((number) => !busy.includes(this.#directoryOf(number))));
+  }
+
+  #directoryOf(number: number): string {
+    return join(this.registry.directory, `horde-${number}`);
+  }
+
+  async #fresh(directory: string, commit: string, used = this.reopen(directory)): Promise<Worktree> {
+    try {
+      await used?.reset(commit);
+      if (used) return used;
+    } catch (error) {
+      // Its last user broke it. What it held was saved before it came back to the pool.
+      if (!(error instanceof GitError)) throw error;
+    }
+    const worktree = await this.registry.exclusively(() => Worktree.add(this.repository, directory, commit));
+    await worktree.reset(commit);
+    return worktree;
+  }
+}
