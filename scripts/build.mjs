@@ -12,6 +12,7 @@ rmSync("dist", { recursive: true, force: true });
 const LATE = { execa: "execa", "toml-eslint-parser": "parseTOML" };
 
 const common = {
+  absWorkingDir: process.cwd(),
   bundle: true,
   platform: "node",
   target: "node20.19",

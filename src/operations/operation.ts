@@ -26,6 +26,12 @@ export interface Place {
   env: NodeJS.ProcessEnv;
 }
 
+/** Like git, passes over a `.git` folder that holds no repository. Sandboxes leave empty ones behind. */
+function isTop(folder: string): boolean {
+  const git = join(folder, ".git");
+  return existsSync(git) && (statSync(git).isFile() || existsSync(join(git, "HEAD")));
+}
+
 export function placeOf(input: PlaceInput): Place {
   const env = input.env ?? process.env;
   const given = resolve(input.repo ?? ".");
@@ -33,8 +39,8 @@ export function placeOf(input: PlaceInput): Place {
     throw new Refusal(`there is no folder ${given}`, "check --repo");
   const start = realpathSync(given);
   let top = start;
-  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
-  const inRepository = existsSync(join(top, ".git"));
+  while (!isTop(top) && top !== dirname(top)) top = dirname(top);
+  const inRepository = isTop(top);
   const home = env.HOME || homedir();
   return {
     repo: inRepository ? top : start,

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Refusal } from "../plan/refusal.js";
 import type { Env } from "../process/environment.js";
 
@@ -65,9 +66,34 @@ export class Git {
     return new Git(directory, { ...this.env, ...env });
   }
 
-  async run(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<GitResult> {
+  run(args: string[], options?: GitOptions): Promise<GitResult> {
+    return this.#spawn(args[0]!, "git", [...CONFIG, ...args], options);
+  }
+
+  /**
+   * Runs commands until one fails, and returns their output joined. Starting a process
+   * costs Node more than most of these commands take, so one shell starts them all.
+   */
+  chain(commands: string[][]): Promise<GitResult> {
+    let position = 0;
+    const parameters = (args: string[]): string => args.map(() => `"\${${++position}}"`).join(" ");
+    const script = commands.map((args) => `git ${CONFIG.join(" ")} ${parameters(args)}`).join(" && ");
+    return this.#spawn(commands.map(([name]) => name).join(" or "), "/bin/sh", [
+      "-c",
+      script,
+      "sh",
+      ...commands.flat(),
+    ]);
+  }
+
+  async #spawn(
+    name: string,
+    program: string,
+    args: string[],
+    { input, env, allow = [] }: GitOptions = {},
+  ): Promise<GitResult> {
     const { execa } = await import("execa");
-    const result = await execa("git", [...CONFIG, ...args], {
+    const result = await execa(program, args, {
       cwd: this.cwd,
       env: { ...this.env, ...env },
       extendEnv: false,
@@ -82,13 +108,12 @@ export class Git {
     const code = result.exitCode ?? -1;
     if (code === 0 || allow.includes(code))
       return { code, bytes: Buffer.from(result.stdout).toString("latin1") };
-    if (result.code === "ENOENT")
+    if (result.code === "ENOENT" && existsSync(this.cwd))
       throw new Refusal("git was not found", "install git 2.38 or later, and put it on PATH");
+    const stderr = Buffer.from(result.stderr ?? []).toString();
     throw new GitError(
-      args[0]!,
-      Buffer.from(result.stderr ?? [])
-        .toString()
-        .trim() || String(result.shortMessage),
+      name,
+      stderr.trim() || String(result.originalMessage || `it ended with ${result.signal ?? `code ${code}`}`),
     );
   }
 

@@ -1,17 +1,10 @@
 import { existsSync } from "node:fs";
 import { quote, Refusal } from "../plan/refusal.js";
 import type { Env } from "../process/environment.js";
+import { type Change, parseChanges, RAW_DIFF } from "./changes.js";
 import { decode, Git, GitError } from "./git.js";
 
-export interface Change {
-  path: string;
-  /** The path as git has it, one character per byte. */
-  bytes: string;
-  oldMode: string;
-  /** All zeros for a deletion. */
-  mode: string;
-  object: string;
-}
+export type { Change };
 
 export type Merge = { tree: string } | { conflicts: string[] };
 
@@ -124,27 +117,8 @@ export class Repository {
     return this.#trees.get(commit)!;
   }
 
-  /** A move shows as a deletion and an addition, so both of its paths are judged. */
   async changes(from: string, to: string): Promise<Change[]> {
-    const { bytes } = await this.git.run([
-      "diff-tree",
-      "-r",
-      "-z",
-      "--no-renames",
-      "--no-abbrev",
-      "--ignore-submodules=none",
-      from,
-      to,
-    ]);
-    return [...bytes.matchAll(/:(\d+) (\d+) \w+ (\w+) \w+\0([^\0]*)\0/g)].map(
-      ([, oldMode, mode, object, path]) => ({
-        path: decode(path!),
-        bytes: path!,
-        oldMode: oldMode!,
-        mode: mode!,
-        object: object!,
-      }),
-    );
+    return parseChanges((await this.git.run(["diff-tree", "-r", ...RAW_DIFF, from, to])).bytes);
   }
 
   async commit(tree: string, parent: string, message: string): Promise<string> {

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { type Change, parseChanges, RAW_DIFF } from "./changes.js";
 import type { Git } from "./git.js";
-import type { Change, Repository } from "./repository.js";
+import type { Repository } from "./repository.js";
 
 /** Left by a git command that was killed, or by a step that stopped halfway through one. */
 const LEFTOVERS = ["rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START"];
@@ -69,27 +70,22 @@ export class Worktree {
   }
 
   /** Tracked files and the index become `commit`. Other files stay. */
-  async checkOut(commit: string): Promise<void> {
-    this.#remove([...LEFTOVERS, ...STALE_LOCKS]);
-    if (!Worktree.open(this.repository, this.directory)) {
-      rmSync(join(this.directory, ".git"), { recursive: true, force: true });
-      writeFileSync(join(this.directory, ".git"), `gitdir: ${this.gitDirectory}\n`);
-    }
-    await this.git.run(["checkout", "--quiet", "--force", "--detach", commit]);
+  checkOut(commit: string): Promise<void> {
+    return this.#checkOut(commit, []);
   }
 
   /** Like a fresh checkout of `commit`. */
-  async reset(commit: string): Promise<void> {
-    const isNew = !existsSync(join(this.gitDirectory, "index"));
-    await this.checkOut(commit);
-    if (!isNew) await this.git.run(["clean", "-ffdxq"]);
+  reset(commit: string): Promise<void> {
+    return this.#checkOut(commit, [["clean", "-ffdxq"]]);
   }
 
   /** Back to the files of `commit`, with HEAD and ignored files as they are. */
   async restore(commit: string): Promise<void> {
     this.#remove(STALE_LOCKS);
-    await this.git.run(["read-tree", "--reset", "-u", commit]);
-    await this.git.run(["clean", "-ffdq"]);
+    await this.git.chain([
+      ["read-tree", "--reset", "-u", commit],
+      ["clean", "-ffdq"],
+    ]);
   }
 
   /** Puts earlier work on top of the checked-out `head`. Returns the paths left out because `head` changed them too. */
@@ -120,27 +116,38 @@ export class Worktree {
   }
 
   /** Everything that git does not ignore, committed or not. */
-  async snapshot(base: string): Promise<Snapshot> {
-    this.#remove(STALE_LOCKS);
-    await this.git.run(["add", "--all"]);
-    return this.#staged(base);
+  snapshot(base: string): Promise<Snapshot> {
+    return this.#snapshot(base, [["add", "--all"]]);
   }
 
   /** Tracked and staged files, and those of `also` that exist. */
-  async snapshotTracked(base: string, also: readonly string[]): Promise<Snapshot> {
-    this.#remove(STALE_LOCKS);
-    await this.git.run(["add", "--update"]);
+  snapshotTracked(base: string, also: readonly string[]): Promise<Snapshot> {
     const present = also.filter((path) => existsSync(join(this.directory, path)));
-    if (present.length > 0) await this.git.run(["add", "--force", "--", ...present]);
-    return this.#staged(base);
+    return this.#snapshot(base, [
+      ["add", "--update"],
+      ...(present.length > 0 ? [["add", "--force", "--", ...present]] : []),
+    ]);
   }
 
-  async #staged(base: string): Promise<Snapshot> {
-    const tree = await this.git.text(["write-tree"]);
-    return {
-      tree,
-      changes: tree === (await this.repository.treeOf(base)) ? [] : await this.repository.changes(base, tree),
-    };
+  async #checkOut(commit: string, afterwards: string[][]): Promise<void> {
+    this.#remove([...LEFTOVERS, ...STALE_LOCKS]);
+    if (!Worktree.open(this.repository, this.directory)) {
+      mkdirSync(this.directory, { recursive: true });
+      rmSync(join(this.directory, ".git"), { recursive: true, force: true });
+      writeFileSync(join(this.directory, ".git"), `gitdir: ${this.gitDirectory}\n`);
+    }
+    await this.git.chain([["checkout", "--quiet", "--force", "--detach", commit], ...afterwards]);
+  }
+
+  async #snapshot(base: string, staging: string[][]): Promise<Snapshot> {
+    this.#remove(STALE_LOCKS);
+    const { bytes } = await this.git.chain([
+      ...staging,
+      ["write-tree"],
+      ["diff-index", "--cached", ...RAW_DIFF, base, "--"],
+    ]);
+    const end = bytes.indexOf("\n");
+    return { tree: bytes.slice(0, end), changes: parseChanges(bytes.slice(end)) };
   }
 
   async #treeWith(base: string, changes: Change[]): Promise<string> {
