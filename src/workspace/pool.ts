@@ -1,6 +1,5 @@
 import { basename, join } from "node:path";
 import { GitError } from "./git.js";
-import { Growth } from "./growth.js";
 import type { Repository } from "./repository.js";
 import { Worktree } from "./worktree.js";
 
@@ -24,9 +23,6 @@ const numberOf = (directory: string): number => Number(basename(directory).repla
 /** A task's share of its repository's worktrees. It keeps those it has used until it stops. */
 export class Pool {
   #free: Worktree[] = [];
-  /** Leased places that hold no worktree yet. */
-  #unmade: string[] = [];
-  readonly #growth = new Growth<Worktree>();
 
   constructor(
     private readonly repository: Repository,
@@ -34,24 +30,17 @@ export class Pool {
   ) {}
 
   /** A worktree that looks like a fresh checkout of `commit`. */
-  async take(commit: string): Promise<Worktree> {
-    const reuse = (used: Worktree): Promise<Worktree> => this.#fresh(used.directory, commit, used);
+  take(commit: string): Promise<Worktree> {
     const free = this.#free.pop();
-    if (free) return reuse(free);
-    const directory = this.#unmade.pop() ?? this.#directoryOf(this.registry.leases.take("attempts"));
-    const existing = this.reopen(directory);
-    if (existing) return reuse(existing);
-    return this.#growth.obtain(
-      () => this.#fresh(directory, commit),
-      (freed) => {
-        this.#unmade.push(directory);
-        return reuse(freed);
-      },
+    return this.#fresh(
+      free?.directory ?? this.#directoryOf(this.registry.leases.take("attempts")),
+      commit,
+      free,
     );
   }
 
   giveBack(worktree: Worktree): void {
-    if (!this.#growth.handOver(worktree)) this.#free.push(worktree);
+    this.#free.push(worktree);
   }
 
   keep(worktree: Worktree): void {
@@ -83,7 +72,7 @@ export class Pool {
   release({ shared, busy }: { shared: boolean; busy: readonly string[] }): void {
     const { leases } = this.registry;
     const held = [...leases.held("attempts"), ...(shared ? leases.held("shared") : [])];
-    [this.#free, this.#unmade] = [[], []];
+    this.#free = [];
     if (held.length > 0) leases.release(held.filter((number) => !busy.includes(this.#directoryOf(number))));
   }
 
