@@ -1,0 +1,99 @@
+import { execFile, execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { stringify } from "smol-toml";
+import { describe, expect, test } from "vitest";
+import { writeFiles } from "../agents/attempt.js";
+import { BIN } from "../support/project.js";
+import { CLIS, createWorld, KEY, PASS } from "./world.js";
+
+const positive = expect.toSatisfy((value) => value > 0);
+
+const WRITER = stringify({
+  name: "writer",
+  version: "1",
+  steps: [{ id: "write", scope: ["new.txt"], instructions: "{{task}}", acceptance: ["It is written"] }],
+});
+
+/** Runs horde with `provider` as the default. Of the agent CLIs, only the pinned one of this kind is on PATH. */
+function hordeIn(world, provider) {
+  const bin = join(world.root, "bin");
+  mkdirSync(bin);
+  symlinkSync(world.provider.program, join(bin, world.provider.kind));
+  symlinkSync(process.execPath, join(bin, "node"));
+  for (const tool of ["git", "sh", "bash", "env", "mkfifo", "ps", "uname"]) {
+    const path = execFileSync("sh", ["-c", 'command -v "$1" || true', "sh", tool], {
+      encoding: "utf8",
+    }).trim();
+    if (path) symlinkSync(path, join(bin, tool));
+  }
+  writeFiles(world.home, { ".config/horde/config.toml": stringify({ providers: provider }) });
+  const options = { cwd: world.repo, env: { ...world.env, PATH: bin } };
+  return async (...args) => {
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, [BIN, ...args], options);
+    return { stdout, stderr, json: () => JSON.parse(stdout) };
+  };
+}
+
+describe.each(Object.entries(CLIS))("horde run with %s", (kind, { version, runs, completes }) => {
+  test("puts uncommitted work on the branch, and records the model, version, tokens and cost", async () => {
+    const world = await createWorld(kind, {
+      ".horde/templates/writer.toml": WRITER,
+      "AGENTS.md": "MARK_guide",
+    });
+    const horde = hordeIn(world, { default: world.provider });
+    world.script(runs("echo written > new.txt"), completes(PASS));
+
+    const { branch, plan_hash } = (await horde("run", "writer", "--objective", "MARK_goal")).json();
+    expect(world.git("show", `${branch}:new.txt`)).toBe("written\n");
+    expect(world.git("log", "-1", "--format=%B", branch)).toContain(`Horde-Plan: ${plan_hash}`);
+    expect(world.git("status", "--porcelain")).toBe("");
+    expect(world.sent()).toMatch(/MARK_guide.*MARK_goal/);
+
+    const inspection = await horde("inspect", "last");
+    expect(inspection.stdout).not.toContain(KEY);
+    const [attempt] = inspection.json().attempts;
+    expect(attempt).toMatchObject({
+      model: world.requests[0].model,
+      cli_version: version,
+      usage: { input_tokens: 200, output_tokens: 40 },
+    });
+    const cost = (await horde("metrics", "last")).json().reported_api_cost_usd;
+    if (kind === "claude")
+      expect([attempt.usage.cost_usd, cost]).toEqual([expect.closeTo(cost, 7), positive]);
+    else expect([attempt.usage.cost_usd, cost]).toEqual([undefined, null]);
+  });
+
+  test("runs the built-in local-implementation", async () => {
+    const world = await createWorld(kind);
+    const horde = hordeIn(world, { default: world.provider });
+    world.script(
+      completes({ ...PASS, result: "MARK_plan" }),
+      runs("echo written > new.txt"),
+      completes(PASS),
+      runs("echo reviewed >> new.txt"),
+      completes({ ...PASS, result: "fit to merge" }),
+    );
+    const { branch, outputs } = (await horde("run", "--objective", "Add a file")).json();
+    expect(outputs).toEqual({ result: "fit to merge" });
+    expect(world.git("show", `${branch}:new.txt`)).toBe("written\nreviewed\n");
+    expect(world.git("log", "--format=%s", `HEAD..${branch}`)).toBe(
+      "review: Add a file\nimplement: Add a file\n",
+    );
+    expect(JSON.stringify(world.requests[1])).toContain("MARK_plan");
+  });
+
+  test("finds the default provider on PATH, prints it and pins it", async () => {
+    const world = await createWorld(kind, { ".horde/templates/writer.toml": WRITER });
+    const { base_url, api_key_env } = world.provider;
+    const horde = hordeIn(world, { [kind]: { base_url, api_key_env } });
+    world.script(completes(PASS));
+    expect((await horde("run", "writer", "--objective", "look")).stderr).toContain(
+      `Agent for worker: ${kind}`,
+    );
+    const { task, attempts } = (await horde("inspect", "last")).json();
+    expect(task.settings.providers.default.kind).toBe(kind);
+    expect(attempts[0].cli_version).toBe(version);
+  });
+});
