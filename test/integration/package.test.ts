@@ -78,12 +78,9 @@ test("a program that imports the package type-checks and runs", () => {
     export const wrongResult: number = summary.branch;`,
   );
   const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--types", "node"];
-  const nodeTypes = ["--typeRoots", join(CHECKOUT, "node_modules/@types")];
   const tsc = join(CHECKOUT, "node_modules/.bin/tsc");
   // tsc reports on stdout, which a thrown error would not show.
-  expect(exec(app, "sh", ["-c", '"$@" || echo failed', "sh", tsc, ...options, ...nodeTypes, "main.ts"])).toBe(
-    "",
-  );
+  expect(exec(app, "sh", ["-c", '"$@" || echo failed', "sh", tsc, ...options, "main.ts"])).toBe("");
   const branch = exec(app, process.execPath, ["main.js"], project.env).trim();
   expect(project.show(branch, "note.txt")).toBe("typed");
 });
