@@ -58,6 +58,7 @@ export async function inForeground(
   const { stderr } = process;
   stderr.on("error", () => {});
   let live: LiveView | undefined;
+  let task: string | undefined;
   let pending: string[] = [];
   const flush = (): void => {
     writeLines(stderr, pending);
@@ -70,6 +71,7 @@ export async function inForeground(
   const summary = await start({
     signal: stopSignal(() => say("Stopping, and saving the work in progress")),
     onStart(announcement, progress) {
+      task = announcement.task;
       printAnnouncement(announcement);
       if (stderr.isTTY && process.env.TERM !== "dumb") live = new LiveView(stderr, progress);
     },
@@ -81,7 +83,15 @@ export async function inForeground(
       const words = (!live || staysAbove) && describeEvent(event);
       if (words) say(words);
     },
-  }).finally(() => live?.stop());
+  })
+    .finally(() => live?.stop())
+    .catch((error) => {
+      if (task)
+        writeLines(stderr, [
+          `Task ${shortId(task)} has stopped. Once the cause below is fixed: ${invocation.horde("resume", shortId(task))}`,
+        ]);
+      throw error;
+    });
   await invocation.print(summary, async (colors) => [
     "",
     ...(await summaryLines(summary, invocation, colors)),

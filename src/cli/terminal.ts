@@ -50,6 +50,15 @@ export function table(rows: string[][], indent = ""): string[] {
   return rows.map((row) => (indent + row.map(pad).join("")).trimEnd());
 }
 
+/** A table whose last column, which must be plain text, is cut so that no line wraps on the terminal. */
+export function fittedTable(rows: string[][]): string[] {
+  const starts = table(rows.map((row) => [...row.slice(0, -1), "|"])).map((line) => line.slice(0, -1));
+  const room = process.stdout.isTTY
+    ? Math.max(20, columnsOf(process.stdout) - widthOf(starts[0] ?? ""))
+    : 200;
+  return starts.map((start, index) => (start + brief(rows[index]!.at(-1)!, room)).trimEnd());
+}
+
 export function duration(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
   if (seconds < 60) return `${(Math.floor(milliseconds / 100) / 10).toFixed(1)}s`;

@@ -1,7 +1,7 @@
 import { EVENTS_PER_PAGE, events, type TaskEvent, watch } from "../../operations/events.js";
 import type { TaskStatus } from "../../operations/types.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { brief, colorsFor, table, writeLines } from "../terminal.js";
+import { colorsFor, fittedTable, writeLines } from "../terminal.js";
 import { clockTime, describeEvent } from "../views/events.js";
 import { summaryLines } from "../views/summary.js";
 
@@ -51,12 +51,12 @@ export const eventsCommand: Handler = async (invocation) => {
   if (invocation.flag("follow")) return watchCommand(invocation);
   const page = await events({ ...invocation.task, after: invocation.number("after") });
   await invocation.print(page, (colors) =>
-    table(
+    fittedTable(
       page.map((event) => [
         colors.dim(String(event.seq)),
         clockTime(event.created),
         event.kind,
-        describeEvent(event) ?? colors.dim(brief(JSON.stringify(event.data), 80)),
+        describeEvent(event) ?? JSON.stringify(event.data),
       ]),
     ),
   );

@@ -1,6 +1,6 @@
 import { list } from "../../operations/list.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { brief, plain, table } from "../terminal.js";
+import { brief, fittedTable, plain } from "../terminal.js";
 import { painted, shortId } from "../views/states.js";
 
 function localMinute(unixSeconds: number): string {
@@ -19,9 +19,9 @@ export const listCommand: Handler = async (invocation) => {
       localMinute(created),
       brief(template, 24),
       isOneRepository ? "" : plain(repo.slice(repo.lastIndexOf("/") + 1)),
-      brief(objective, 50),
+      objective,
     ]);
-    return table([
+    return fittedTable([
       ["TASK", "STATUS", "STARTED", "TEMPLATE", isOneRepository ? "" : "REPO", "OBJECTIVE"].map(
         (title) => title && colors.dim(title),
       ),

@@ -1,6 +1,6 @@
 import { templates } from "../../operations/templates.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { brief, plain, table } from "../terminal.js";
+import { brief, fittedTable, plain, shellWord } from "../terminal.js";
 
 export const templatesCommand: Handler = async (invocation) => {
   const found = await templates(invocation.place);
@@ -9,9 +9,9 @@ export const templatesCommand: Handler = async (invocation) => {
       plain(name),
       brief(version ?? "", 20),
       plain(source) + (overrides ? " (overrides the built-in)" : ""),
-      broken ? colors.red(`has errors: ${invocation.horde("validate", name)}`) : brief(description ?? "", 80),
+      broken ? `has errors: see horde validate ${shellWord(name)}` : (description ?? ""),
     ]);
-    return table([["NAME", "VERSION", "SOURCE", "DESCRIPTION"].map(colors.dim), ...rows]);
+    return fittedTable([["NAME", "VERSION", "SOURCE", "DESCRIPTION"].map(colors.dim), ...rows]);
   });
   return EXIT.fine;
 };
