@@ -87,9 +87,11 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       break;
     case "task.resumed":
       [state.status, state.reason, state.head] = ["running", undefined, event.head];
-      for (const id of event.reopened) Object.assign(stepOf(id), { status: "pending", reason: undefined });
-      for (const id of event.reopened)
-        if (stepOf(id).attempts.at(-1)?.state !== "cancelled") stepOf(id).failures = 0;
+      for (const step of event.reopened.map(stepOf)) {
+        // A cancelled step goes on with the attempts that it had left.
+        if (step.status !== "cancelled") step.failures = 0;
+        [step.status, step.reason] = ["pending", undefined];
+      }
       break;
     case "task.interrupted":
       [state.status, state.reason] = ["interrupted", event.reason];
