@@ -30,6 +30,14 @@ export class Masker {
     return this.#secrets.length === 0 ? text : text.replace(anyOf(this.#secrets), MASK);
   }
 
+  /** For parsed JSON, in whose source an escape such as `\/` may have hidden a secret. */
+  json<T>(value: T): T {
+    if (this.#secrets.length === 0) return value;
+    return JSON.parse(JSON.stringify(value), (_, part) =>
+      typeof part === "string" ? this.text(part) : part,
+    );
+  }
+
   stream(): MaskStream {
     if (this.#secrets.length === 0) return { write: (chunk) => chunk, end: () => Buffer.alloc(0) };
     const secrets = this.#secrets.map(asBytes).sort((a, b) => b.length - a.length);

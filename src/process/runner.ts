@@ -202,6 +202,11 @@ export class Runner {
   }
 }
 
+/** Removes an attempt's `$HORDE_OUTPUT`, the one file in its folder that is not masked. */
+export function discardOutputFile(directory: string): void {
+  rmSync(join(directory, FILES.outputs), { recursive: true, force: true });
+}
+
 /** Stops what an attempt left running when its owner was killed. */
 export async function stopOrphans(directory: string): Promise<void> {
   const file = join(directory, FILES.leader);

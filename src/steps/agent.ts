@@ -15,6 +15,18 @@ function toolsFor({ tools = [...TOOLS] }: Action, { allow_commands }: Settings):
   return allowed.length > 0 ? allowed : ["read_file"];
 }
 
+async function storeEvents(attempt: Attempt): Promise<Draft> {
+  const events = attempt.runner.file("events");
+  return existsSync(events) ? { events_artifact: await storeFile(attempt, events) } : {};
+}
+
+async function draftFrom(attempt: Attempt, answer: string): Promise<Draft> {
+  return {
+    ...attempt.runner.masker.json(judgeReply(answer, attempt.action)),
+    ...(await storeEvents(attempt)),
+  };
+}
+
 /** Has the step's agent work in `cwd`, unless this attempt's answer is on record already. */
 export async function runAgent(
   attempt: Attempt,
@@ -24,7 +36,7 @@ export async function runAgent(
   const { task, action, runner } = attempt;
   const { role, answer } = attempt.attempts.at(-1)!;
   attempt.startClock();
-  if (answer !== undefined) return judgeReply(task.blobs.get(answer), action);
+  if (answer !== undefined) return draftFrom(attempt, task.blobs.get(answer));
 
   const executor = executorOf(task.settings, role!);
   const prompt = buildPrompt({
@@ -54,12 +66,10 @@ export async function runAgent(
     cli_version: reply.cliVersion,
     answer: answered ? task.blobs.put(text) : undefined,
   });
-  const events = runner.file("events");
-  const stream = existsSync(events) ? { events_artifact: await storeFile(attempt, events) } : {};
-  if (answered) return { ...judgeReply(text, action), ...stream };
+  if (answered) return draftFrom(attempt, text);
   return {
     result: { result: text.trim() },
     error: attempt.timedOut() ?? runner.masker.text(reply.error!),
-    ...stream,
+    ...(await storeEvents(attempt)),
   };
 }

@@ -1,5 +1,5 @@
-import { createReadStream, existsSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { accessSync, constants, createReadStream, existsSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { isWithin } from "../plan/paths.js";
 import type { Masker } from "../process/masking.js";
 import type { Attempt } from "./context.js";
@@ -15,7 +15,24 @@ function faultOf(path: string, directory: string): string | undefined {
   if (!existsSync(path)) return "is missing; the step must write it, or artifacts must not list it";
   if (!isWithin(realpathSync(path), realpathSync(directory)))
     return "is a link that leaves the workspace; copy the file instead";
-  return statSync(path).isFile() ? undefined : "is not a file; list a folder's files, or archive it";
+  if (!statSync(path).isFile()) return "is not a file; list a folder's files, or archive it";
+  try {
+    accessSync(path, constants.R_OK);
+    return undefined;
+  } catch {
+    return "cannot be read; check its permissions";
+  }
+}
+
+/** The artifacts that are sound files. Git takes none that lies behind a linked folder. */
+export function committable(artifacts: readonly string[], directory: string): string[] {
+  return artifacts.filter((name) => {
+    const path = join(directory, name);
+    return (
+      !faultOf(path, directory) &&
+      realpathSync(dirname(path)) === dirname(join(realpathSync(directory), name))
+    );
+  });
 }
 
 export function storeFile({ task, runner }: Attempt, path: string): Promise<string> {

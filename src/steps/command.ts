@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Outputs } from "../plan/attempt.js";
 import { quote } from "../plan/refusal.js";
 import { OUTPUT_LIMIT } from "../process/capture.js";
@@ -23,25 +23,18 @@ function withoutTrailingNewlines(text: string): string {
   return text.slice(0, end);
 }
 
-/** Reads `$HORDE_OUTPUT` and removes it, since what a step wrote there is not masked. */
-function takeOutputFile({ runner }: Attempt): string | { tooLarge: true } | undefined {
+function readOutputFile({ runner }: Attempt): string | { tooLarge: true } | undefined {
   const file = runner.file("outputs");
   if (!existsSync(file)) return undefined;
   const stats = statSync(file);
-  const text =
-    stats.size > OUTPUT_LIMIT
-      ? { tooLarge: true as const }
-      : stats.isFile()
-        ? runner.masker.text(readFileSync(file, "utf8"))
-        : "";
-  rmSync(file, { recursive: true, force: true });
-  return text || undefined;
+  if (!stats.isFile() || stats.size === 0) return undefined;
+  return stats.size > OUTPUT_LIMIT ? { tooLarge: true } : runner.masker.text(readFileSync(file, "utf8"));
 }
 
 function typedOutputs(attempt: Attempt, exit: Exit): { outputs: Outputs; error?: string } {
-  const written = takeOutputFile(attempt);
   const types = attempt.action.output_types;
   if (!types) return { outputs: {} };
+  const written = readOutputFile(attempt);
   const source = written === undefined ? "stdout" : "$HORDE_OUTPUT";
   const failure = (fault: string) => ({
     outputs: {},
@@ -56,7 +49,7 @@ function typedOutputs(attempt: Attempt, exit: Exit): { outputs: Outputs; error?:
     return failure("is not JSON");
   }
   return typeof given === "object" && given && !Array.isArray(given)
-    ? declaredOutputs(given as Outputs, types)
+    ? attempt.runner.masker.json(declaredOutputs(given as Outputs, types))
     : failure("is not an object");
 }
 

@@ -2,11 +2,13 @@ import type { AttemptReport } from "../plan/attempt.js";
 import { violationIn } from "../workspace/boundary.js";
 import { commitMessage } from "../workspace/message.js";
 import { type Idle, leftOutOf, type SharedWorkspace } from "../workspace/shared.js";
-import { storeArtifacts } from "./artifacts.js";
+import type { Snapshot } from "../workspace/worktree.js";
+import { committable, storeArtifacts } from "./artifacts.js";
 import { runChecks, runCommand } from "./command.js";
 import type { Attempt, TaskContext } from "./context.js";
 import { UNCHANGED } from "./in-worktree.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
+import { setAside } from "./salvage.js";
 
 /** A step whose command has ended in the shared workspace. Settling completes its report. */
 export interface Member {
@@ -39,7 +41,9 @@ export async function runInShared(
     throw error;
   }
   await workspace.leave(member);
-  return member.report;
+  const { report } = member;
+  const isIdle = report.state === "succeeded" && report.commit === undefined;
+  return isIdle && attempt.action.must_change ? withFailure(report, UNCHANGED) : report;
 }
 
 /** Commits what the members edited, whether or not they succeeded, so that the branch holds what was tested. */
@@ -52,15 +56,19 @@ export async function settleShared(
   const update = (change: (report: AttemptReport, attempt: Attempt) => AttemptReport): void => {
     for (const member of members) member.report = change(member.report!, member.attempt);
   };
-  const artifacts = members.flatMap((member) => member.artifacts);
-  const snapshot = edited ? await worktree.snapshotTracked(base, artifacts) : undefined;
+  const listed = members.flatMap((member) => member.artifacts);
+  const artifacts = committable(listed, worktree.directory);
   update((report) => ({ ...report, left_out: leftOutOf(untracked, artifacts) }));
-  if (!snapshot?.changes.length) {
-    update((report, { action }) =>
-      action.must_change && report.state === "succeeded" ? withFailure(report, UNCHANGED) : report,
-    );
+  if (!edited) return;
+  let snapshot: Snapshot;
+  try {
+    snapshot = await worktree.snapshotTracked(base, artifacts);
+  } catch (error) {
+    const fault = setAside(task, worktree, error);
+    update((report) => withFailure(report, fault));
     return;
   }
+  if (snapshot.changes.length === 0) return;
 
   const ids = members.map(({ attempt }) => attempt.id);
   const message = commitMessage(task, ids);

@@ -1,7 +1,6 @@
 import type { AttemptReport } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
 import { type Boundary, judgeOf, violationIn } from "../workspace/boundary.js";
-import { GitError } from "../workspace/git.js";
 import { commitMessage } from "../workspace/message.js";
 import type { Change } from "../workspace/repository.js";
 import type { Snapshot, Worktree } from "../workspace/worktree.js";
@@ -11,6 +10,7 @@ import { runChecks, runCommand } from "./command.js";
 import type { Attempt } from "./context.js";
 import type { Briefing } from "./prompt.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
+import { setAside } from "./salvage.js";
 
 export const UNCHANGED = "the step changed no file, and it has must_change = true";
 
@@ -31,13 +31,14 @@ async function prepare(attempt: Attempt, boundary: Boundary): Promise<Prepared> 
   }
   const base = branch.head;
   const worktree = await pool.take(base);
-  const last = attempt.attempts.findLast((earlier) => earlier.commit !== undefined);
+  // The last one whose files are known. If it undid all earlier work, there is nothing to carry.
+  const last = attempt.attempts.findLast((earlier) => earlier.commit ?? earlier.captured);
   let carried: Prepared["carried"];
-  if (last && attempt.step.do.kind === "agent") {
+  if (last?.commit && attempt.step.do.kind === "agent") {
     const judge = judgeOf(boundary);
     const work = {
       base: last.base!,
-      commit: last.commit!,
+      commit: last.commit,
       keep: (change: Change) => judge(change) === undefined,
     };
     carried = { commit: work.commit, dropped: await worktree.carry(work, base) };
@@ -52,16 +53,18 @@ async function repeatsRejectedWork(
   changes: Change[],
   boundary: Boundary,
 ): Promise<boolean> {
-  const rejection = boundary.scope.length > 0 && attempts.findLast((earlier) => earlier.rejected);
-  if (!rejection) return false;
+  const rejections = attempts.filter((earlier) => earlier.rejected);
+  if (boundary.scope.length === 0 || rejections.length === 0) return false;
+  if (changes.length === 0) return true;
   const judge = judgeOf(boundary);
-  const rejected = rejection.commit ? await task.repository.changes(rejection.base!, rejection.commit) : [];
   const print = (list: Change[]): string =>
     list
       .filter((change) => !judge(change))
       .map(({ bytes, mode, object }) => mode + object + bytes)
       .join("\0");
-  return print(rejected) === print(changes);
+  for (const { base, commit } of rejections)
+    if (commit && print(await task.repository.changes(base!, commit)) === print(changes)) return true;
+  return false;
 }
 
 async function faultIn(
@@ -96,12 +99,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   try {
     snapshot = await worktree.snapshot(base);
   } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    task.pool.keep(worktree);
-    return seal(
-      withFailure(draft, `its files could not be committed, and are kept in ${directory}: ${error.stderr}`),
-      task.blobs,
-    );
+    return seal(withFailure(draft, setAside(task, worktree, error)), task.blobs);
   }
   const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");
   const hasChanges = snapshot.changes.length > 0;
@@ -117,7 +115,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
     task.signal.throwIfAborted();
   }
 
-  let report = seal({ ...draft, commit }, task.blobs);
+  let report = seal({ ...draft, commit, captured: commit ?? base }, task.blobs);
   if (commit && report.state === "failed") await task.branch.keep(commit, [id]);
   else if (commit)
     report = afterLanding(

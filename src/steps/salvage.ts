@@ -1,11 +1,12 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { placeOf } from "../plan/action.js";
 import type { AttemptId, AttemptRecord } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
-import { FILES, stopOrphans } from "../process/runner.js";
+import { discardOutputFile, stopOrphans } from "../process/runner.js";
 import { GitError } from "../workspace/git.js";
 import { commitMessage } from "../workspace/message.js";
+import type { Worktree } from "../workspace/worktree.js";
+import { committable } from "./artifacts.js";
 import { attemptFolder, type TaskContext } from "./context.js";
 import type { Draft } from "./report.js";
 
@@ -13,7 +14,16 @@ import type { Draft } from "./report.js";
 export async function stopLeftovers(taskFolder: string, id: AttemptId): Promise<void> {
   const folder = attemptFolder(taskFolder, id);
   await stopOrphans(folder);
-  rmSync(join(folder, FILES.outputs), { recursive: true, force: true });
+  discardOutputFile(folder);
+}
+
+/** Takes a worktree that git could not capture out of the pool, and returns the attempt's error. */
+export function setAside({ pool }: TaskContext, worktree: Worktree, cause: unknown): string {
+  if (!existsSync(worktree.directory))
+    return "its whole working directory was removed; remove only files inside it";
+  if (!(cause instanceof GitError)) throw cause;
+  pool.keep(worktree);
+  return `its files could not be committed, and are kept in ${worktree.directory}: ${cause.stderr}`;
 }
 
 /** Commits the files of an attempt that will not go on. */
@@ -29,7 +39,7 @@ export async function salvage(
   try {
     const artifacts = (step.do.with.artifacts as string[] | undefined) ?? [];
     const { tree, changes } = await (isShared
-      ? worktree.snapshotTracked(base!, artifacts)
+      ? worktree.snapshotTracked(base!, committable(artifacts, worktree.directory))
       : worktree.snapshot(base!));
     if (changes.length === 0) return {};
     const id = { step: step.id, attempt: number };
@@ -37,8 +47,6 @@ export async function salvage(
     await task.branch.keep(saved, [id]);
     return { commit: saved };
   } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    task.pool.keep(worktree);
-    return { error: `its files could not be committed, and are kept in ${directory}: ${error.stderr}` };
+    return { error: setAside(task, worktree, error) };
   }
 }

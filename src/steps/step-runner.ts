@@ -6,7 +6,7 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import { childEnv, type Env } from "../process/environment.js";
 import type { Masker } from "../process/masking.js";
 import { Pipes } from "../process/pipes.js";
-import { Runner } from "../process/runner.js";
+import { discardOutputFile, Runner } from "../process/runner.js";
 import { SharedWorkspace } from "../workspace/shared.js";
 import type { Carried } from "../workspace/worktree.js";
 import { type Assignment, type Attempt, attemptFolder, type TaskContext } from "./context.js";
@@ -80,6 +80,7 @@ export class StepRunner {
     const { task } = this;
     const id = { step: assignment.step.id, attempt: assignment.attempts.length };
     const seconds = assignment.step.timeout ?? task.settings.timeout_seconds;
+    const directory = attemptFolder(task.directory, id);
     const stop = new AbortController();
     const abort = (): void => stop.abort();
     let timer: NodeJS.Timeout | undefined;
@@ -93,7 +94,7 @@ export class StepRunner {
         HORDE_SLOT: String(assignment.slot),
       };
       const runner = new Runner({
-        directory: attemptFolder(task.directory, id),
+        directory,
         env,
         masker: this.#masker,
         pipes: this.#pipes,
@@ -110,6 +111,7 @@ export class StepRunner {
     } finally {
       clearTimeout(timer);
       task.signal.removeEventListener("abort", abort);
+      discardOutputFile(directory);
     }
   }
 }

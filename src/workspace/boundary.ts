@@ -22,8 +22,10 @@ function globSource(glob: string): string {
     if (part.length > 1 && part.startsWith("[")) {
       const members = part
         .slice(1, -1)
-        .replace(/^!/, "^/")
-        .replace(/(.)-(.)/g, (range, from, to) => (from <= to ? range : `${from}\\-${to}`));
+        .replace(/(\w)-(\w)|-/g, (range, from, to) =>
+          from && from <= to ? range : range.replace("-", "\\-"),
+        )
+        .replace(/^!/, "^/");
       return `(?:[${members}]|\\${part.slice(0, -1).replaceAll(".", "\\.")}\\])`;
     }
     return GLOB_PARTS[part] ?? `\\${part}`;

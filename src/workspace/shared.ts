@@ -84,12 +84,7 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
   async #settleIfPossible(): Promise<boolean> {
     const members = this.#waiting.map(({ member }) => member);
     const [worktree, base] = [this.#worktree!, this.#base!];
-    if (--this.#running > 0) {
-      // Steps are still writing, so a look that fails says nothing. The last one's look decides.
-      return (
-        members.length === 1 && !(await this.#look(members, "no").catch(() => ({ edited: true }))).edited
-      );
-    }
+    if (--this.#running > 0) return members.length === 1 && !(await this.#look(members, "no")).edited;
     this.#base = undefined;
     const { edited, untracked } = await this.#look(members, "all", base);
     await this.settle(members, { worktree, base, edited, untracked });
@@ -110,7 +105,8 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
       "--no-renames",
       `--untracked-files=${untrackedFiles}`,
     ];
-    const entries = (await this.#worktree!.git.text(args)).split("\0");
+    // A look that fails counts as an edit: the snapshot that follows then says what is wrong.
+    const entries = (await this.#worktree!.git.text(args).catch(() => "")).split("\0");
     const edited =
       !entries.includes(`# branch.oid ${base}`) ||
       entries.some((entry) => /^[12u] /.test(entry)) ||
