@@ -1,5 +1,6 @@
 import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
+import { Refusal } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { afterLanding } from "../steps/report.js";
@@ -112,6 +113,11 @@ export async function windUp(
 /** Cancels a task that has no owner but the caller. */
 export async function cancelOwnerless(session: Session): Promise<void> {
   await takeOver(session);
-  if (session.state.landings.length > 0) await finishLandings(session);
+  try {
+    if (session.state.landings.length > 0) await finishLandings(session);
+  } catch (error) {
+    // A branch that may not move is no reason to refuse a cancel. The work is kept under its attempt.
+    if (!(error instanceof Refusal)) throw error;
+  }
   await windUp(session, { kind: "task.cancelled" });
 }

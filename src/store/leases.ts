@@ -13,12 +13,17 @@ export class Leases {
     return this.database.prepare(query).pluck().all(this.pool, this.task, purpose) as number[];
   }
 
-  /** A free worktree, else a new number. One that last served the same purpose is preferred. */
+  /**
+   * A free worktree, else a new number. One that last served the same purpose is preferred.
+   * Those of a task that is over count as free, since its owner may have died before it released them.
+   */
   take(purpose: string): number {
     const query = `
       INSERT OR REPLACE INTO worktrees (pool, number, task, purpose)
       SELECT @pool, coalesce(
-        (SELECT number FROM worktrees WHERE pool = @pool AND task IS NULL ORDER BY purpose != @purpose, number LIMIT 1),
+        (SELECT worktrees.number FROM worktrees LEFT JOIN tasks ON tasks.id = task
+          WHERE pool = @pool AND (task IS NULL OR (status IN ('succeeded', 'cancelled') AND purpose != 'kept'))
+          ORDER BY purpose != @purpose, worktrees.number LIMIT 1),
         (SELECT max(number) + 1 FROM worktrees WHERE pool = @pool),
         1
       ), @task, @purpose

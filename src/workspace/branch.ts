@@ -78,7 +78,9 @@ export class TaskBranch {
       if (isWithin(checkout, this.poolDirectory)) continue;
       throw new Refusal(
         `the branch ${this.#name} is checked out in ${checkout}`,
-        "run `git switch --detach` there, then resume the task",
+        existsSync(checkout)
+          ? "run `git switch --detach` there, then resume the task"
+          : "that folder is gone, so run `git worktree prune`, then resume the task",
         "failed",
       );
     }
