@@ -1,0 +1,76 @@
+import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Masker } from "../../src/process/masking.js";
+import { Project, shell, stepOf } from "../support/project.js";
+import { agent, check } from "./support.js";
+
+const SECRET = "dummy/value&0123456789";
+
+function withSecret() {
+  const project = new Project();
+  project.settings({ pass_env: ["TOKEN"] });
+  chmodSync(project.write("../home/.config/horde/credentials.env", `TOKEN="${SECRET}"\n`), 0o600);
+  return project;
+}
+
+function filesWithSecret({ dataDir }) {
+  return readdirSync(dataDir, { recursive: true, encoding: "utf8" }).filter(
+    (name) => statSync(join(dataDir, name)).isFile() && readFileSync(join(dataDir, name)).includes(SECRET),
+  );
+}
+
+test("a stream is masked like its whole text, wherever it is cut", () => {
+  const secrets = ["abababab", "ababababé-c", "bé-cbé-c"];
+  const masker = new Masker(secrets);
+  const pieces = fc.array(fc.constantFrom(...secrets, "a", "b", "ab", "é-c", "\n"));
+  fc.assert(
+    fc.property(pieces, fc.infiniteStream(fc.integer({ min: 1, max: 12 })), (parts, sizes) => {
+      const [bytes, stream, out] = [Buffer.from(parts.join("")), masker.stream(), []];
+      for (let at = 0, size = 0; at < bytes.length; at += size) {
+        size = sizes.next().value;
+        out.push(stream.write(bytes.subarray(at, at + size)));
+      }
+      expect(Buffer.concat([...out, stream.end()]).toString()).toBe(masker.text(parts.join("")));
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test("children get the allowlist and pass_env, and nothing else", async () => {
+  const project = withSecret();
+  project.env.UNLISTED = "visible";
+  const script = `test "$TOKEN" = "$(cut -d'"' -f2 ~/.config/horde/credentials.env)" && echo "[$UNLISTED] $TOKEN $HORDE_STEP_ID $HORDE_TASK_ID $HORDE_PLAN_HASH"`;
+  const summary = await project.run([shell("env", script)]);
+  expect(stepOf(summary, "env").result).toBe(`[] *** env ${summary.task} ${summary.plan_hash}`);
+});
+
+test("a secret reaches neither the data folder, the summary nor a commit message", async () => {
+  const project = withSecret();
+  const leak = 'echo "$TOKEN"; echo "$TOKEN" >&2; echo "$TOKEN" > "$HORDE_OUTPUT"';
+  project.agent("agent", `echo x > a; ${leak}`);
+  const summary = await project.run(
+    [
+      agent("agent", { scope: ["a"] }),
+      shell("command", `${leak}; false`),
+      shell("check", "true", { checks: check(leak) }),
+    ],
+    { code: 1 },
+  );
+  expect(project.git("log", summary.branch)).toContain("> ***");
+  expect(JSON.stringify(summary)).not.toContain(SECRET);
+  expect(filesWithSecret(project)).toEqual([]);
+});
+
+test("a secret that JSON spells with escapes is masked once it is parsed", async () => {
+  const project = withSecret();
+  const print = `printf '{"accepted":true,"result":"%s"}' "$(echo "$TOKEN" | sed 's,/,\\\\/,')"`;
+  project.agent("agent", `echo x > a; ${print}`);
+  const summary = await project.run([
+    agent("agent", { scope: ["a"] }),
+    shell("command", print, { output_types: { result: "string" } }),
+  ]);
+  expect(summary.steps.map(({ result }) => result)).toEqual(["***", "***"]);
+  expect(filesWithSecret(project)).toEqual([]);
+});
