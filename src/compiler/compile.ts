@@ -44,9 +44,10 @@ function rootInputs(
   report: Report,
 ): Map<string, string> {
   const declared = unit.template.inputs;
+  const isDamaged = unit.template.damaged.has("inputs");
   const values = new Map<string, string>();
   for (const name of Object.keys(given)) {
-    if (declared.has(name) || name === OBJECTIVE) continue;
+    if (declared.has(name) || name === OBJECTIVE || isDamaged) continue;
     const hint = suggest(name, declared.keys(), "declare it in the template's inputs, or leave it out");
     report(
       { path: ["inputs"] },
@@ -55,12 +56,14 @@ function rootInputs(
   }
   for (const name of new Set([OBJECTIVE, ...declared.keys()])) {
     const { default: preset, choices } = declared.get(name) ?? {};
-    const site = { path: ["inputs", name], text: name };
-    const value = Object.hasOwn(given, name) ? given[name] : preset;
+    const site = { path: ["inputs", name], key: true as const };
+    const isGiven = Object.hasOwn(given, name);
+    const value = isGiven ? given[name] : preset;
     if (value !== undefined) {
-      if (choices && !choices.includes(value)) report(site, notAChoice(name, value, choices));
+      if (isGiven && choices && !choices.includes(value)) report(site, notAChoice(name, value, choices));
       values.set(name, value);
     } else if (name !== OBJECTIVE) {
+      if (isDamaged) continue;
       const hint = `pass --input ${name}=${choices?.join("|") ?? "VALUE"}, or give it a default`;
       report(site, { code: "missing-input", message: `the input ${quote(name)} has no value`, hint });
     } else if (unit.used.has(name)) {

@@ -21,14 +21,20 @@ export type Code =
 
 export type KeyPath = (string | number)[];
 
+/** A part of a string value. Quotes and escapes only push it further into the file than `offset`. */
+export interface Fragment {
+  text: string;
+  offset: number;
+}
+
 /** A place in a document. Lines and columns cost a second parse, so they are worked out only for a report. */
 export interface Site {
   /** If it leads nowhere, its longest prefix that exists is meant. */
   path: KeyPath;
   /** Point at the key, not its value. */
   key?: true;
-  /** Point at this text inside the value. */
-  text?: string;
+  /** Point at this part of the value. */
+  fragment?: Fragment;
   /** For a document that has no structure to walk. */
   position?: { line: number; column: number };
 }

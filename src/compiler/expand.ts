@@ -117,7 +117,7 @@ export class Expander {
             : step.needs.map((need) => ({ ...need, step: qualified(group, need.step) }));
       }
       if (step.spec.join) planned.join = step.spec.join;
-      this.#weigh((id.length + NODE_WEIGHT) * (1 + step.needs.length));
+      this.#weigh((id.length + NODE_WEIGHT) * (1 + step.needs.length + (step.child?.outputs.size ?? 0)));
       this.steps.push(planned);
       if (inner) this.#expand(inner);
     }
@@ -162,8 +162,8 @@ export class Expander {
     if (spec.attempts) step.attempts = spec.attempts;
     if (spec.timeout_seconds) step.timeout = spec.timeout_seconds;
     if (spec.backoff_seconds) step.backoff = spec.backoff_seconds;
-    if (spec.scope) step.scope = spec.scope;
-    if (spec.locks) step.locks = spec.locks;
+    if (spec.scope) step.scope = this.#fill(spec.scope, instance) as string[];
+    if (spec.locks) step.locks = this.#fill(spec.locks, instance) as string[];
     return step;
   }
 

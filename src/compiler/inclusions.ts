@@ -2,10 +2,12 @@ import { suggest } from "../plan/nearest.js";
 import { quote } from "../plan/refusal.js";
 import type { Finding, Place, Problem, Report } from "./diagnostic.js";
 import { resolveTemplate } from "./resolve.js";
-import type { Loaded, Loader, Template } from "./template.js";
+import { isDamaged, type Loaded, type Loader, type Template } from "./template.js";
 import type { Unit, UnitStep } from "./unit.js";
 
 const MOST_STEPS = 200_000;
+/** Enough for that many steps in a tree that forks at every level. */
+const MOST_INCLUSIONS = 2 * MOST_STEPS;
 const MOST_LEVELS = 64;
 
 const TOO_DEEP: Finding = {
@@ -25,9 +27,10 @@ export function unknownTemplate(name: string, loader: Loader): Finding {
 
 function checkSupplied(step: UnitStep, child: Unit, report: Report): void {
   const supplied = step.spec.inputs ?? {};
-  const { inputs, name: template } = child.template;
+  const { inputs, damaged, name: template } = child.template;
+  if (damaged.has("inputs")) return;
   for (const [name, input] of inputs) {
-    if (input.default !== undefined || Object.hasOwn(supplied, name) || step.damaged) continue;
+    if (input.default !== undefined || Object.hasOwn(supplied, name) || isDamaged(step, "inputs")) continue;
     report(
       { path: ["steps", step.index, step.spec.inputs ? "inputs" : "template"] },
       {
@@ -38,7 +41,7 @@ function checkSupplied(step: UnitStep, child: Unit, report: Report): void {
     );
   }
   for (const name of Object.keys(supplied)) {
-    if (inputs.has(name) || child.used.has(name)) continue;
+    if (inputs.has(name) || child.used.has(name) || damaged.has("steps")) continue;
     report(
       { path: ["steps", step.index, "inputs", name], key: true },
       {
@@ -58,6 +61,7 @@ export class Resolver {
   readonly #units = new Map<Template, Map<string, Unit | undefined>>();
   readonly #read = new Set<Loaded>();
   readonly #open: Template[] = [];
+  #isOversized = false;
 
   constructor(
     private readonly loader: Loader,
@@ -91,13 +95,19 @@ export class Resolver {
       include: (step, report) => this.#include(step, template, via, report),
     });
     this.#open.pop();
-    if (Math.max(unit.actions, unit.groups) <= MOST_STEPS) return unit;
-    const count = unit.actions > MOST_STEPS ? `${unit.actions} steps` : `${unit.groups} inclusions`;
+    if (unit.actions <= MOST_STEPS && unit.groups <= MOST_INCLUSIONS) return unit;
+    // Those that include an oversized template are not reported as well.
+    if (this.#isOversized) return undefined;
+    this.#isOversized = true;
+    const [count, limit] =
+      unit.actions > MOST_STEPS
+        ? [`${unit.actions} steps`, MOST_STEPS]
+        : [`${unit.groups} inclusions`, MOST_INCLUSIONS];
     reportAt(
       { source: template.source, site: { path: ["name"] } },
       {
         code: "too-large",
-        message: `${quote(template.name)} expands to ${count}; the limit is ${MOST_STEPS}`,
+        message: `${quote(template.name)} expands to ${count}; the limit is ${limit}`,
         hint: "split the work into several tasks",
       },
     );

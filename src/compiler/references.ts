@@ -2,7 +2,7 @@ import { suggest } from "../plan/nearest.js";
 import type { OutputRef } from "../plan/plan.js";
 import { quote, someOf } from "../plan/refusal.js";
 import type { Finding } from "./diagnostic.js";
-import type { StepSpec } from "./template.js";
+import { isDamaged, type StepSpec } from "./template.js";
 import { cuts, findStep, isInclusion, lastSteps, type Unit, type UnitStep } from "./unit.js";
 
 /** The fields that every step has, with the keys below each. Any key may lie below `artifacts`. */
@@ -52,18 +52,23 @@ function fieldOf(spec: StepSpec, id: string, path: string[]): Resolution {
 
 /** Follows an inclusion's aliases down to the step that gives the value. */
 function outputOf(step: UnitStep, id: string, path: string[], orLastStep: boolean): Resolution {
-  if (!isInclusion(step)) return step.damaged ? { step: id, path } : fieldOf(step.spec, id, path);
+  if (!isInclusion(step))
+    return isDamaged(step, "kind", "template", "output_types")
+      ? { step: id, path }
+      : fieldOf(step.spec, id, path);
   // Why the template could not be read has been reported.
   if (!step.child) return { step: id, path };
   const [name = "", ...rest] = path;
   const alias = step.child.outputs.get(name);
-  const last = orLastStep && !alias && lastSteps(step.child).at(-1);
+  const last = orLastStep && !alias && [...lastSteps(step.child)].at(-1);
   if (last) return outputOf(last, `${id}.${last.spec.id}`, path, true);
   if (!alias) {
-    const otherwise = `add it to [outputs] in ${step.child.template.source.file}`;
-    return bad(
-      `inclusion ${quote(id)} has no output ${quote(name)}`,
-      suggest(name, step.child.outputs.keys(), otherwise),
+    const { outputs, damaged, source } = step.child.template;
+    // An alias that is there but leads nowhere has been reported where it stands.
+    if (Object.hasOwn(outputs, name) || damaged.has("outputs") || damaged.has("steps"))
+      return { step: id, path };
+    return bad(`inclusion ${quote(id)} has no output ${quote(name)}`, () =>
+      suggest(name, Object.keys(outputs), `add it to [outputs] in ${source.file}`),
     );
   }
   const [inner, innerPath] = [`${id}.${alias.step}`, [...alias.path, ...rest]];
@@ -71,39 +76,46 @@ function outputOf(step: UnitStep, id: string, path: string[], orLastStep: boolea
   return producer ? outputOf(producer, inner, innerPath, false) : { step: inner, path: innerPath };
 }
 
+export type IsNeed = (id: string) => boolean;
+
+/** A step may name thousands of needs and refer to each, but most refer to none. */
+export function needsOf(step: UnitStep): IsNeed {
+  let ids: Set<string> | undefined;
+  return (id) => {
+    ids ??= new Set(step.spec.needs);
+    return ids.has(id) || isDamaged(step, "needs");
+  };
+}
+
 /** Needing an inclusion is needing its last steps. */
-function isDirectNeed(chain: UnitStep[], needs: readonly string[]): boolean {
+function isDirectNeed(chain: UnitStep[], isNeed: IsNeed): boolean {
   const id = chain.map((step) => step.spec.id).join(".");
-  if (needs.includes(id)) return true;
+  if (isNeed(id)) return true;
   const holders = chain.slice(0, -1);
   return (
     holders.length > 0 &&
-    lastSteps(holders.at(-1)!.child!).includes(chain.at(-1)!) &&
-    isDirectNeed(holders, needs)
+    lastSteps(holders.at(-1)!.child!).has(chain.at(-1)!) &&
+    isDirectNeed(holders, isNeed)
   );
 }
 
 /**
  * Resolves `step.field.key`, taking the longest step id that fits; undefined if none does.
- * `needs` limits the steps that may be named. Without it, this is an entry of `[outputs]`.
+ * `isNeed` limits the steps that may be named. Without it, this is an entry of `[outputs]`.
  */
-export function resolveReference(
-  unit: Unit,
-  name: string,
-  needs?: readonly string[],
-): Resolution | undefined {
+export function resolveReference(unit: Unit, name: string, isNeed?: IsNeed): Resolution | undefined {
   if (name.length > LONGEST_REFERENCE) return undefined;
   for (const [id, rest] of cuts(name)) {
     const chain = findStep(unit, id);
     if (!chain) continue;
-    if (needs && !isDirectNeed(chain, needs)) {
+    if (isNeed && !isDirectNeed(chain, isNeed)) {
       const hint =
         chain.length > 1
           ? "give it an alias in the included template's [outputs]"
           : `add ${quote(id)} to needs`;
       return bad(`${quote(id)} is not a direct need of this step`, hint);
     }
-    return outputOf(chain.at(-1)!, id, rest.split("."), needs === undefined);
+    return outputOf(chain.at(-1)!, id, rest.split("."), isNeed === undefined);
   }
   return undefined;
 }

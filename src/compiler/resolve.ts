@@ -4,10 +4,10 @@ import type { Need } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { Finding, Place, Report } from "./diagnostic.js";
 import { checkFlow } from "./flow.js";
-import { noSuchStep, resolveReference } from "./references.js";
+import { needsOf, noSuchStep, resolveReference } from "./references.js";
 import { unknownRole } from "./roles.js";
-import type { Template } from "./template.js";
-import { cuts, findStep, isInclusion, type Unit, type UnitStep } from "./unit.js";
+import { isDamaged, type Template } from "./template.js";
+import { findStep, idsAround, isInclusion, mayBeUnread, type Unit, type UnitStep } from "./unit.js";
 import { readValues } from "./values.js";
 
 export interface Surroundings {
@@ -30,18 +30,17 @@ function resolveNeeds(unit: Unit, step: UnitStep, report: Report): void {
       seen?.add(id);
       return;
     }
-    const insideUnreadable = cuts(id).some(([prefix]) => {
-      const holder = unit.byId.get(prefix);
-      return holder && isInclusion(holder) && !holder.child;
-    });
-    if (insideUnreadable) return;
-    const hint = (): string => suggest(id, unit.byId.keys(), "add a step with that id, or remove the need");
+    if (mayBeUnread(unit, id)) return;
+    const hint = (): string => {
+      const others = idsAround(unit, id).filter((other) => other !== step.spec.id);
+      return suggest(id, others, "add a step with that id, or remove the need");
+    };
     report(
       { path: ["steps", step.index, "needs", index] },
       { code: "unknown-step", message: `no step is named ${quote(id)}`, hint },
     );
   });
-  if (!when || needs.includes(when.step) || step.damaged) return;
+  if (!when || needs.includes(when.step) || isDamaged(step, "needs")) return;
   const otherwise = `add ${quote(when.step)} to needs`;
   report(
     { path: ["steps", step.index, "when", "step"] },
@@ -68,7 +67,7 @@ function resolveOutputs(unit: Unit, report: Report): void {
         ? noSuchStep(unit, name, "name a step of this template")
         : malformed);
     if ("step" in found) unit.outputs.set(alias, found);
-    else report({ path: ["outputs", alias] }, found);
+    else if (!unit.template.damaged.has("steps")) report({ path: ["outputs", alias] }, found);
   }
 }
 
@@ -93,6 +92,7 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
     actions: 0,
     groups: 0,
     depth: 0,
+    nearMissSearches: 0,
   };
   const steps = template.steps.map((step): UnitStep => ({ ...step, needs: [], values: {} }));
   for (const step of steps) {
@@ -117,7 +117,7 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
   }
   const pinned = steps.map((step) => {
     resolveNeeds(unit, step, report);
-    return readValues(step, { unit, inputs: around.inputs, needs: step.spec.needs ?? [] }, around.reportAt);
+    return readValues(step, { unit, inputs: around.inputs, isNeed: needsOf(step) }, around.reportAt);
   });
   resolveOutputs(unit, report);
   checkFlow(unit, report);

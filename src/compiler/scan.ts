@@ -1,8 +1,8 @@
 import { nearest, suggest } from "../plan/nearest.js";
 import { quote } from "../plan/refusal.js";
-import type { Finding } from "./diagnostic.js";
-import { noSuchStep, resolveReference } from "./references.js";
-import { INPUT_NAME } from "./template.js";
+import type { Finding, Fragment } from "./diagnostic.js";
+import { type IsNeed, noSuchStep, resolveReference } from "./references.js";
+import { INPUT_NAME, OBJECTIVE } from "./template.js";
 import type { Hole, Text, Unit } from "./unit.js";
 
 const MAY_HOLD_PLACEHOLDER = /\{\{|\$[{<]|<</;
@@ -25,51 +25,49 @@ const PLACEHOLDER = new RegExp(
 const LOOKS_LIKE_REFERENCE = /^(?=.*\.)[\p{L}\p{M}\p{N}_.-]+$/u;
 /** A shorter name is within one edit of too much. */
 const SHORTEST_NEAR_MISS = 3;
+/** Each search reads every id, and all that it can give is a warning. */
+const MOST_NEAR_MISS_SEARCHES = 100;
 
 export interface Scope {
   unit: Unit;
   inputs: ReadonlySet<string>;
-  needs: readonly string[];
+  isNeed: IsNeed;
 }
 
 /** What a match stands for: a replacement, a finding, or nothing if it is ordinary text. */
 type Meaning = (string | Hole)[] | Finding | undefined;
 
+function leftAsText(code: Finding["code"], written: string, meant: string): Finding {
+  return { severity: "warning", code, message: `${written} is left as text`, hint: `did you mean ${meant}?` };
+}
+
 function nearMiss(code: Finding["code"], written: string, name: string, names: Iterable<string>): Meaning {
   const meant = name.length >= SHORTEST_NEAR_MISS ? nearest(name, names) : undefined;
-  if (meant === undefined) return undefined;
-  return {
-    severity: "warning",
-    code,
-    message: `${written} is left as text`,
-    hint: `did you mean ${quote(meant)}?`,
-  };
+  return meant === undefined ? undefined : leftAsText(code, written, quote(meant));
 }
 
 function inputMeaning(name: string, written: string, scope: Scope): Meaning {
   if (scope.inputs.has(name)) return [{ input: name }];
   if (INPUT_NAME.test(name)) {
-    const otherwise = `declare it in inputs, or write {{${written}}} to keep it as text`;
+    if (scope.unit.template.damaged.has("inputs")) return [{ input: name }];
+    const otherwise =
+      name === OBJECTIVE
+        ? 'only the root has the objective: pass it on where this is included, as in inputs = { task = "{{task}}" }'
+        : `declare it in inputs, or write {{${written}}} to keep it as text`;
     return {
       code: "unknown-input",
       message: `no input is named ${quote(name)}`,
-      hint: suggest(name, scope.inputs, otherwise),
+      hint: () => suggest(name, scope.inputs, otherwise),
     };
   }
   if (!LOOKS_LIKE_REFERENCE.test(name)) return undefined;
   const bare = name.replace(/^inputs?\./, "");
   const meant = scope.inputs.has(bare) ? `{{${bare}}}` : resolveReference(scope.unit, name) && `\${${name}}`;
-  if (!meant) return undefined;
-  return {
-    severity: "warning",
-    code: "unknown-input",
-    message: `${written} is left as text`,
-    hint: `did you mean ${meant}?`,
-  };
+  return meant ? leftAsText("unknown-input", written, meant) : undefined;
 }
 
 function referenceMeaning(name: string, scope: Scope): Meaning {
-  const found = resolveReference(scope.unit, name, scope.needs);
+  const found = resolveReference(scope.unit, name, scope.isNeed);
   return found && ("step" in found ? [found] : found);
 }
 
@@ -85,8 +83,11 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
   if (input !== undefined) return inputMeaning(input.trim(), written, scope);
   if (reference !== undefined) {
     const meaning = referenceMeaning(reference, scope);
-    if (meaning || !LOOKS_LIKE_REFERENCE.test(reference)) return meaning;
-    return noSuchStep(scope.unit, reference, `write $${written} to keep it as text`);
+    if (meaning) return meaning;
+    if (LOOKS_LIKE_REFERENCE.test(reference))
+      return noSuchStep(scope.unit, reference, `write $${written} to keep it as text`);
+    const unspaced = reference.trim();
+    return resolveReference(scope.unit, unspaced) && leftAsText("bad-reference", written, `\${${unspaced}}`);
   }
   if (angledInput !== undefined) {
     const name = angledInput.trim();
@@ -96,6 +97,7 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
   }
   const meaning = referenceMeaning(angledReference!, scope);
   if (meaning || !angledReference!.includes(".")) return meaning;
+  if (scope.unit.nearMissSearches++ >= MOST_NEAR_MISS_SEARCHES) return undefined;
   return nearMiss("bad-reference", written, angledReference!.split(".")[0]!, scope.unit.byId.keys());
 }
 
@@ -103,7 +105,7 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
 export function scanText(
   text: string,
   scope: Scope,
-  report: (written: string, finding: Finding) => void,
+  report: (fragment: Fragment, finding: Finding) => void,
 ): Text {
   if (!MAY_HOLD_PLACEHOLDER.test(text)) return text;
   const parts: (string | Hole)[] = [];
@@ -122,7 +124,7 @@ export function scanText(
       copied = PLACEHOLDER.lastIndex;
       continue;
     }
-    if (meaning) report(match[0], meaning);
+    if (meaning) report({ text: match[0], offset: match.index }, meaning);
     // Ordinary text may still have a placeholder inside it.
     PLACEHOLDER.lastIndex = match.index + 1;
   }

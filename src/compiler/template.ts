@@ -40,9 +40,12 @@ export interface TemplateStep {
   index: number;
   /** The file that `instructions` came from, if not the template's own. */
   instructionsSource?: Source;
-  /** Some of its keys were unreadable, so what it seems to lack proves nothing. */
-  damaged?: true;
+  /** The keys that were unreadable, so that what the step seems to lack proves nothing. */
+  damaged?: readonly string[];
 }
+
+export const isDamaged = (step: TemplateStep, ...keys: string[]): boolean =>
+  step.damaged?.some((key) => keys.includes(key)) ?? false;
 
 export interface InputSpec {
   default?: string;
@@ -59,6 +62,8 @@ export interface Template {
   fallbacks: Fallbacks;
   steps: TemplateStep[];
   source: Source;
+  /** The parts that were unreadable, so that what they seem to lack proves nothing. */
+  damaged: ReadonlySet<string>;
 }
 
 /** What reading a file gave. There is a template even with problems, as long as any of it could be read. */

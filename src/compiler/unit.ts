@@ -1,6 +1,6 @@
 import type { Need, OutputRef } from "../plan/plan.js";
 import type { Place } from "./diagnostic.js";
-import type { Template, TemplateStep } from "./template.js";
+import { isDamaged, type Template, type TemplateStep } from "./template.js";
 
 /** A placeholder in the author's text. */
 export type Hole = { input: string } | OutputRef;
@@ -33,6 +33,10 @@ export interface Unit {
   actions: number;
   groups: number;
   depth: number;
+  /** How often its ids were searched for one that a text nearly names. */
+  nearMissSearches: number;
+  /** What `lastSteps` found. */
+  last?: Set<UnitStep>;
 }
 
 export const isInclusion = (step: TemplateStep): boolean => step.spec.template !== undefined;
@@ -59,7 +63,28 @@ export function findStep(unit: Unit, id: string): UnitStep[] | undefined {
 }
 
 /** The steps that no other step of the unit needs. */
-export function lastSteps(unit: Unit): UnitStep[] {
+export function lastSteps(unit: Unit): ReadonlySet<UnitStep> {
+  if (unit.last) return unit.last;
   const needed = new Set(unit.steps.flatMap((step) => step.spec.needs ?? []));
-  return unit.steps.filter((step) => !needed.has(step.spec.id));
+  unit.last = new Set(unit.steps.filter((step) => !needed.has(step.spec.id)));
+  return unit.last;
+}
+
+/** Whether `id` could name a step that is missing only because of a problem already reported. */
+export function mayBeUnread(unit: Unit, id: string): boolean {
+  if (unit.template.damaged.has("steps")) return true;
+  return cuts(id).some(([prefix, rest]) => {
+    const holder = unit.byId.get(prefix);
+    if (holder?.child) return mayBeUnread(holder.child, rest);
+    return holder && (isInclusion(holder) || isDamaged(holder, "template"));
+  });
+}
+
+/** The ids that `id` may be a misspelling of: the unit's own, and those of the inclusions that it reaches into. */
+export function idsAround(unit: Unit, id: string): string[] {
+  const inner = cuts(id).flatMap(([prefix, rest]) => {
+    const child = unit.byId.get(prefix)?.child;
+    return child ? idsAround(child, rest).map((name) => `${prefix}.${name}`) : [];
+  });
+  return [...inner, ...unit.byId.keys()];
 }

@@ -1,4 +1,4 @@
-import type { Finding, KeyPath, Place } from "./diagnostic.js";
+import type { Finding, Fragment, KeyPath, Place } from "./diagnostic.js";
 import { type Scope, scanText } from "./scan.js";
 import { keepValuesAsData } from "./shell/argv.js";
 import type { Open, Text, UnitStep } from "./unit.js";
@@ -33,10 +33,10 @@ export function readValues(
 ): object {
   const { spec, values } = step;
   const { source } = scope.unit.template;
-  const placeOf = (path: KeyPath, text?: string): Place =>
+  const placeOf = (path: KeyPath, fragment?: Fragment): Place =>
     path[0] === "instructions" && step.instructionsSource
-      ? { source: step.instructionsSource, site: { path: [], text } }
-      : { source, site: { path: ["steps", step.index, ...path], text } };
+      ? { source: step.instructionsSource, site: { path: [], fragment } }
+      : { source, site: { path: ["steps", step.index, ...path], fragment } };
   const text = (written: string, ...path: KeyPath): Text =>
     scanText(written, scope, (part, finding) => reportAt(placeOf(path, part), finding));
   const texts = (list: string[], ...path: KeyPath): Text[] =>

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { BUILTIN_PREFIX, type Loaded, type Loader } from "../compiler/template.js";
-import { quote } from "../plan/refusal.js";
+import { messageOf, quote, Refusal } from "../plan/refusal.js";
 import { displayPath, readTextFile, type TextFile } from "./text-file.js";
 import { nameIn, parseToml } from "./toml/document.js";
 import { readTemplate } from "./toml/template.js";
@@ -20,10 +20,18 @@ export interface CatalogEntry {
   loaded?: Loaded;
 }
 
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    throw new Refusal(`cannot list the templates: ${messageOf(error)}`, "check the folder's permissions");
+  }
+}
+
 function tomlFiles(folder: string): string[] {
   if (!existsSync(`${folder}/`)) return [];
   // Editors and archivers leave hidden companions such as `.#a.toml` and `._a.toml`.
-  const files = readdirSync(folder, { withFileTypes: true }).filter(
+  const files = entriesOf(folder).filter(
     (entry) => !entry.isDirectory() && /^[^.].*\.toml$/i.test(entry.name),
   );
   return files.map((entry) => join(folder, entry.name)).sort();
@@ -47,8 +55,10 @@ export class Catalog implements Loader {
       });
     }
     this.project = tomlFiles(join(repo, PROJECT_FOLDER)).map((path) => this.#entryAt(path));
-    for (const entry of this.project)
-      this.#byName.set(entry.name, [...(this.#byName.get(entry.name) ?? []), entry]);
+    for (const entry of this.project) {
+      if (!this.#byName.has(entry.name)) this.#byName.set(entry.name, []);
+      this.#byName.get(entry.name)!.push(entry);
+    }
   }
 
   /** The project's templates, then the built-ins that they do not replace. */
@@ -78,8 +88,8 @@ export class Catalog implements Loader {
 
   read(entry: CatalogEntry): Loaded {
     if (entry.loaded) return entry.loaded;
-    const rivals = entry.builtin ? [] : this.#byName.get(entry.name)!.filter((other) => other !== entry);
-    entry.loaded = this.#parse(entry, rivals);
+    const rival = entry.builtin ? undefined : this.#byName.get(entry.name)!.find((other) => other !== entry);
+    entry.loaded = this.#parse(entry, rival);
     return entry.loaded;
   }
 
@@ -94,10 +104,10 @@ export class Catalog implements Loader {
     };
   }
 
-  #parse(entry: CatalogEntry, rivals: CatalogEntry[] = []): Loaded {
+  #parse(entry: CatalogEntry, rival?: CatalogEntry): Loaded {
     const document = parseToml(entry.file, entry.content ?? readTextFile(entry.path));
-    if (rivals.length > 0) {
-      const message = `${quote(entry.name)} is the name of both ${entry.file} and ${rivals[0]!.file}`;
+    if (rival) {
+      const message = `${quote(entry.name)} is the name of both ${entry.file} and ${rival.file}`;
       document.report(
         { path: ["name"] },
         { code: "duplicate-template", message, hint: "change the name in one of them, or delete it" },

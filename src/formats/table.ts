@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import type { Finding, KeyPath, Report } from "../compiler/diagnostic.js";
-import { suggest } from "../plan/nearest.js";
+import { nearest, suggest } from "../plan/nearest.js";
 import { quote } from "../plan/refusal.js";
 
 type Issue = z.core.$ZodIssue;
@@ -44,8 +44,22 @@ const labelOf = (path: KeyPath): string => {
   return typeof path.at(-1) === "number" ? `an entry of ${key}` : String(key);
 };
 
+const synonymOf = (key: string, known: readonly string[]): string =>
+  Object.hasOwn(SYNONYMS, key) && known.includes(SYNONYMS[key]!) ? SYNONYMS[key]! : key;
+
+/** The keys that the author meant to set but `readTable` could not read: their value is bad, or they are misspelt. */
+export function unreadKeys(shape: Shape, raw: object, read: object): string[] {
+  const unread: string[] = [];
+  for (const key in raw) {
+    if (Object.hasOwn(read, key)) continue;
+    const known = Object.keys(shape);
+    const meant = known.includes(key) ? key : nearest(synonymOf(key, known), known);
+    if (meant !== undefined && !Object.hasOwn(read, meant)) unread.push(meant);
+  }
+  return unread;
+}
+
 export function unknownKey(key: string, known: readonly string[]): Finding {
-  const synonym = Object.hasOwn(SYNONYMS, key) && known.includes(SYNONYMS[key]!) ? SYNONYMS[key]! : key;
   const otherwise =
     known.length <= 8
       ? `the keys here are ${known.join(", ")}`
@@ -53,7 +67,7 @@ export function unknownKey(key: string, known: readonly string[]): Finding {
   return {
     code: "unknown-key",
     message: `unknown key ${quote(key)}`,
-    hint: suggest(synonym, known, otherwise),
+    hint: suggest(synonymOf(key, known), known, otherwise),
   };
 }
 
@@ -76,9 +90,26 @@ function expectation(issue: Issue): string {
       return `${issue.inclusive ? "at least" : "more than"} ${issue.minimum}${unit || ""}`;
     case "too_big":
       return `at most ${issue.maximum}${unit || ""}`;
+    case "invalid_union":
+      return [...new Set(issue.errors.map(([first]) => expectation(first!)))].join(" or ");
     default:
       return issue.message;
   }
+}
+
+/** The fix for the usual ways of writing a value as the wrong type. */
+function typeHint(expected: string, label: string, value: unknown): string | undefined {
+  if (expected === "string" && (typeof value !== "object" || value instanceof Date))
+    return "put it in quotes";
+  if (expected === "array" && label === "steps") return "start each step with [[steps]], in double brackets";
+  if (typeof value !== "string") return undefined;
+  if (/^(number|int|boolean)$/.test(expected) && /^([\d.]+|true|false)$/.test(value))
+    return "remove the quotes";
+  if (expected !== "array") return undefined;
+  if (label.endsWith("checks")) return 'write a list of argvs, as in checks = [["npm", "test"]]';
+  return value.includes(" ") && /^(command|start|test)$/.test(label)
+    ? `write an argv, as in ["sh", "-c", ${quote(value)}]`
+    : `write [${quote(value)}]`;
 }
 
 function invalidValue(issue: Issue, path: KeyPath, value: unknown): Finding {
@@ -88,14 +119,7 @@ function invalidValue(issue: Issue, path: KeyPath, value: unknown): Finding {
   let hint = `make it ${expected}`;
   if (issue.code === "invalid_value" && typeof value === "string")
     hint = suggest(value, issue.values.map(String), hint);
-  if (issue.code === "invalid_type" && issue.expected === "string" && typeof value !== "object")
-    hint = "put it in quotes";
-  if (issue.code === "invalid_type" && issue.expected === "array" && typeof value === "string") {
-    hint =
-      value.includes(" ") && /command|checks|start|test/.test(label)
-        ? `write an argv, as in ["sh", "-c", ${quote(value)}]`
-        : `write [${quote(value)}]`;
-  }
+  if (issue.code === "invalid_type") hint = typeHint(issue.expected, label, value) ?? hint;
   return { code: "invalid-value", message: `${label} must be ${expected}, not ${describe(value)}`, hint };
 }
 

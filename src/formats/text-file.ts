@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import type { Finding, Site, Source, Span } from "../compiler/diagnostic.js";
 
-const LARGEST_FILE = 64 * 1024 * 1024;
+export const LARGEST_FILE = 64 * 1024 * 1024;
 const EXCERPT_WIDTH = 160;
 
 const UNREADABLE: Record<string, string> = {
@@ -54,7 +54,7 @@ export function readTextFile(path: string): TextFile {
   // A carriage return before CRLF stays, so that the parser still sees a stray one.
   const text = bytes.toString().replace(/(?<!\r)\r\n/g, "\n");
   if (isUtf8(bytes)) return { text };
-  const position = positionAt(text, text.indexOf("\uFFFD"));
+  const position = positionAt(withoutBom(text), withoutBom(text).indexOf("\uFFFD"));
   return {
     text,
     fault: {
@@ -87,8 +87,9 @@ export function sourceOf(
     const rangeOf = await ranges?.(text);
     return (site) => {
       let [start, end] = rangeOf?.(site) ?? [0, text.length];
-      const inner = site.text === undefined ? -1 : text.slice(start, end).indexOf(site.text);
-      if (inner >= 0) [start, end] = [start + inner, start + inner + site.text!.length];
+      const { fragment } = site;
+      const inner = fragment ? text.slice(start, end).indexOf(fragment.text, fragment.offset) : -1;
+      if (inner >= 0) [start, end] = [start + inner, start + inner + fragment!.text.length];
       if (site.position) start = end = (starts[site.position.line - 1] ?? 0) + site.position.column - 1;
       const row = lastAtMost(starts, start);
       const column = start - starts[row]!;

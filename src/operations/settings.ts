@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Problem, Report } from "../compiler/diagnostic.js";
@@ -105,5 +105,7 @@ export function hostEnvOf(place: Place): NodeJS.ProcessEnv {
   if (!existsSync(path)) return place.env;
   if (statSync(path).mode & 0o077)
     throw new Refusal(`${path} can be read by other users`, `run: chmod 600 ${path}`);
-  return { ...parseEnv(withoutBom(readFileSync(path, "utf8"))), ...place.env };
+  const { text, fault } = readTextFile(path);
+  if (fault) throw new Refusal(`${path}: ${fault.message}`, String(fault.hint));
+  return { ...parseEnv(withoutBom(text)), ...place.env };
 }

@@ -63,7 +63,10 @@ export function flatten(graph: PlanGraph): { step: ActionStep; needs: string[] }
   const needsOf = (at: number): string[] => {
     const own = graph.needs[at]!;
     const group = graph.parent[at];
-    return own.length === 0 && group !== undefined ? needsOf(group) : own.flatMap(lastSteps);
+    if (own.length === 0 && group !== undefined) return needsOf(group);
+    const ids = own.flatMap(lastSteps);
+    // A step may name an inclusion and also one of its last steps.
+    return own.length > 1 && graph.children.size > 0 ? [...new Set(ids)] : ids;
   };
   return graph.steps.flatMap((step, at) => (isAction(step) ? { step, needs: needsOf(at) } : []));
 }

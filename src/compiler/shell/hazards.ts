@@ -17,7 +17,7 @@ export function hazardIn(words: readonly string[]): string | undefined {
   const [name = "", ...args] = words.slice(at);
   const follows = (flag: RegExp): boolean =>
     args.some((word, index) => flag.test(word) && hasValue(args[index + 1]));
-  if (words.slice(0, at + 1).some((word) => /^\w+\[[^=]*\]\+?=/.test(word) && inName(word)))
+  if (words.slice(0, at + 1).some((word) => /^\w*\[[^=]*\]\+?=/.test(word) && inName(word)))
     return ARITHMETIC;
   if (name === "let" && args.some(hasValue)) return ARITHMETIC;
   if (name === "[[") {

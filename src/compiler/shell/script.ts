@@ -27,6 +27,7 @@ interface Pipeline {
 }
 
 const KEYWORD = /^(if|then|elif|else|while|until|do|!|\{)$/;
+const BLOCK_END = /^(\}|done|fi|esac)$/;
 const WORD_END = " \t\n;&|<>()";
 const DEEPEST_NESTING = 100;
 
@@ -75,11 +76,14 @@ class ScriptReader implements ScriptReading {
     let words: string[] = [];
     let pipeline = this.#newPipeline();
     let [parentheses, cases] = [0, 0];
+    const start = this.#at;
     const endCommand = (piped: boolean): void => {
       const hasValue = words.some((word) => word.includes(HOLE));
       if (hasValue) this.hazard ??= hazardIn(words);
       pipeline.interpreter ??= stdinInterpreter(words);
-      if (piped) pipeline.fed ||= hasValue;
+      // A block that is piped may write any value that came before its end.
+      const endsBlock = words.length === 0 || BLOCK_END.test(words[0]!);
+      if (piped) pipeline.fed ||= hasValue || (endsBlock && this.#holeSince(start));
       else if (words.length > 0) pipeline = this.#newPipeline();
       words = [];
     };

@@ -16,6 +16,7 @@ const LOOKALIKES: [RegExp, string][] = [
   [/\0/, "the file holds NUL bytes, as UTF-16 does; save it as UTF-8"],
   [/\r/, "a line ends in a bare carriage return; save the file with LF or CRLF line ends"],
   [/^(<{7}|={7}|>{7})/, "this is a merge conflict marker; resolve the conflict"],
+  [/^\uFEFF?```/, "this is a Markdown code fence; remove it"],
   [/[=[,]\s*[\u201C\u201D\u2018\u2019]/, "use straight quotes, not typographic ones"],
   [
     /^[^"']*[\u00A0\u2000-\u200B\u3000\uFEFF]/,
@@ -67,7 +68,7 @@ export function nameIn(text: string): string | undefined {
     if (typeof name === "string" && name !== "") return name;
   }
   // Without its NUL bytes, the name line of a UTF-16 file can be read too.
-  const line = /^[\s\uFEFF\uFFFD]*["']?name["']?\s*[=:]\s*["'\u201C\u2018]*([^"'\u201D\u2019\r\n#]+)/m.exec(
+  const line = /^[ \t\uFEFF\uFFFD]*["']?name["']?\s*[=:]\s*["'\u201C\u2018]*([^"'\u201D\u2019\r\n#]+)/m.exec(
     text.slice(0, 65_536).replaceAll("\0", ""),
   );
   return line?.[1]?.trim() || undefined;

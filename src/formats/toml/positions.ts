@@ -1,5 +1,5 @@
 import type { AST } from "toml-eslint-parser";
-import type { KeyPath, Site } from "../../compiler/diagnostic.js";
+import type { Site } from "../../compiler/diagnostic.js";
 import type { Range } from "../text-file.js";
 
 interface Entry {
@@ -8,14 +8,10 @@ interface Entry {
   below?: Map<string | number, Entry>;
 }
 
-function entryAt(root: Entry, path: KeyPath, range: Range): Entry {
-  let entry = root;
-  for (const part of path) {
-    entry.below ??= new Map();
-    if (!entry.below.has(part)) entry.below.set(part, { key: range, value: range });
-    entry = entry.below.get(part)!;
-  }
-  return entry;
+function entryAt(outer: Entry, part: string | number, range: Range): Entry {
+  outer.below ??= new Map();
+  if (!outer.below.has(part)) outer.below.set(part, { key: range, value: range });
+  return outer.below.get(part)!;
 }
 
 function addValue(entry: Entry, node: AST.TOMLContentNode): void {
@@ -23,13 +19,16 @@ function addValue(entry: Entry, node: AST.TOMLContentNode): void {
   if (node.type === "TOMLInlineTable") for (const pair of node.body) addPair(entry, pair);
   if (node.type !== "TOMLArray") return;
   node.elements.forEach((element, index) => {
-    addValue(entryAt(entry, [index], element.range), element);
+    addValue(entryAt(entry, index, element.range), element);
+    // In a list of names, such as `inputs`, a name leads to its entry as it does in a table.
+    if (element.type === "TOMLValue" && element.kind === "string")
+      entryAt(entry, element.value, element.range);
   });
 }
 
 function addPair(table: Entry, pair: AST.TOMLKeyValue): void {
   const entry = pair.key.keys.reduce(
-    (outer, key) => entryAt(outer, ["name" in key ? key.name : key.value], key.range),
+    (outer, key) => entryAt(outer, "name" in key ? key.name : key.value, key.range),
     table,
   );
   addValue(entry, pair.value);
@@ -48,7 +47,11 @@ export async function tomlRanges(text: string): Promise<(site: Site) => Range> {
   for (const node of nodes) {
     if (node.type === "TOMLKeyValue") addPair(root, node);
     else {
-      const table = entryAt(root, node.resolvedKey, node.key.range);
+      const keys = [...node.key.keys];
+      let table = root;
+      // An index into an array of tables is not written, so it gets the whole header.
+      for (const part of node.resolvedKey)
+        table = entryAt(table, part, typeof part === "string" ? keys.shift()!.range : node.key.range);
       for (const pair of node.body) addPair(table, pair);
     }
   }

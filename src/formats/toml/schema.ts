@@ -8,7 +8,10 @@ const name = z.string().check(z.minLength(1), z.maxLength(1000));
 const names = z.array(name);
 const argument = z.string().check(z.regex(/^[^\0]*$/, "text without NUL characters"));
 const argv = z.array(argument);
-const filledArgv = argv.check(z.minLength(1));
+const filledArgv = argv.check(
+  z.minLength(1),
+  z.refine(([program]) => program !== "", "an argv that starts with a program"),
+);
 /** A week. Timers cannot count much further. */
 const seconds = z.number().check(z.lte(604_800));
 const duration = seconds.check(z.gt(0));

@@ -1,17 +1,15 @@
-import type { KeyPath, Report, Source } from "../../compiler/diagnostic.js";
-import type { StepSpec, TemplateStep } from "../../compiler/template.js";
+import type { KeyPath, Report } from "../../compiler/diagnostic.js";
+import { isDamaged, type StepSpec, type TemplateStep } from "../../compiler/template.js";
 import { normalizePath, pathFault } from "../../plan/paths.js";
 import { quote } from "../../plan/refusal.js";
-import { isTable, missingKey, readTable, readValue } from "../table.js";
+import { isTable, missingKey, readTable, readValue, unreadKeys } from "../table.js";
 import { misplacement } from "./placement.js";
+import type { PromptReader } from "./prompt-file.js";
 import { anyTable, ENVIRONMENT_DEFAULTS, environmentKeys, STEP_DEFAULTS, stepKeys } from "./schema.js";
 
-/** Reads an `instructions_file`, or reports at `path` why it cannot. */
-export type PromptReader = (file: string, path: KeyPath) => { text: string; source: Source } | undefined;
-
 const PATH_KEYS = ["scope", "protect", "artifacts"] as const;
-/** Without these, what the step or its readers seem to lack may be there after all. */
-const STRUCTURAL_KEYS = ["kind", "needs", "template", "inputs", "output_types"];
+
+const scalar = (value: unknown): unknown => (typeof value === "object" || value === "" ? undefined : value);
 
 function withoutDefaults(
   table: Record<string, unknown>,
@@ -50,13 +48,16 @@ function readPaths(key: (typeof PATH_KEYS)[number], paths: string[], at: KeyPath
 
 function readEnvironment(raw: Record<string, unknown>, at: KeyPath, report: Report): StepSpec["environment"] {
   const table = readTable(environmentKeys, raw, at, report);
+  const unread = unreadKeys(environmentKeys, raw, table);
   for (const key of (raw.runner ?? "process") === "process" ? ["start", "test"] : ["test"]) {
-    if (!(key in raw))
+    if (!(key in table) && !unread.includes(key))
       report({ path: at, key: true }, missingKey(key, `add an argv, as in ${key} = ["npm", "${key}"]`));
   }
+  const timeout = table.timeout_seconds ?? (ENVIRONMENT_DEFAULTS.timeout_seconds as number);
+  // The default is let through, since writing it out changes nothing.
   if (
-    (table.readiness_seconds ?? 0) >
-    (table.timeout_seconds ?? (ENVIRONMENT_DEFAULTS.timeout_seconds as number))
+    table.readiness_seconds !== ENVIRONMENT_DEFAULTS.readiness_seconds &&
+    (table.readiness_seconds ?? 0) > timeout
   ) {
     const message = "readiness_seconds is more than timeout_seconds";
     report(
@@ -68,8 +69,7 @@ function readEnvironment(raw: Record<string, unknown>, at: KeyPath, report: Repo
 }
 
 function checkRequired(spec: StepSpec, raw: Record<string, unknown>, at: KeyPath, report: Report): void {
-  const noArgv = raw.command === undefined || (Array.isArray(raw.command) && !raw.command[0]);
-  if (spec.kind === "command" && noArgv) {
+  if (spec.kind === "command" && !spec.command?.[0]) {
     const hint = 'add an argv, as in command = ["npm", "test"]';
     report(
       { path: [...at, raw.command ? "command" : "kind"] },
@@ -95,16 +95,23 @@ export function readStep(
   const table = readTable(stepKeys, raw, at, report);
   const spec = withoutDefaults(table, STEP_DEFAULTS) as unknown as StepSpec & { instructions_file?: string };
   const step: TemplateStep = { spec, index };
-  if (STRUCTURAL_KEYS.some((key) => key in raw && !(key in table))) step.damaged = true;
+  const unread = unreadKeys(stepKeys, raw, table);
+  if (unread.length > 0) step.damaged = unread;
   if (raw.id === undefined) report({ path: at }, missingKey("id", 'name the step, as in id = "build"'));
-  spec.id ??= `(step ${index + 1})`;
+  // Other steps most likely call it by what was written, so they need not be reported too.
+  spec.id ??= String(scalar(raw.id) ?? scalar(raw.name) ?? `(step ${index + 1})`);
+  if (!table.inputs && isTable(raw.inputs))
+    spec.inputs = Object.fromEntries(
+      Object.entries(raw.inputs).map(([name, value]) => [name, String(scalar(value) ?? "")]),
+    );
 
-  if (!step.damaged) {
+  if (!isDamaged(step, "kind", "template")) {
     for (const key in spec) {
       const finding = misplacement(key, spec);
       if (finding) report({ path: [...at, key], key: true }, finding);
     }
-    if (spec.template === undefined) checkRequired(spec, raw, at, report);
+    if (spec.template === undefined && !isDamaged(step, "command", "environment"))
+      checkRequired(spec, raw, at, report);
   }
   for (const key of PATH_KEYS) if (spec[key]) spec[key] = readPaths(key, spec[key], at, report);
   if (table.environment)
@@ -117,7 +124,7 @@ export function readStep(
     }
     const prompt = readPrompt(spec.instructions_file, path);
     delete spec.instructions_file;
-    if (prompt?.text) [spec.instructions, step.instructionsSource] = [prompt.text, prompt.source];
+    if (prompt) [spec.instructions, step.instructionsSource] = [prompt.text, prompt.source];
   }
   return step;
 }
