@@ -60,19 +60,19 @@ export async function settleShared(
   const artifacts = committable(listed, worktree.directory);
   update((report) => ({ ...report, left_out: leftOutOf(untracked, artifacts) }));
   if (!edited) return;
+  const ids = members.map(({ attempt }) => attempt.id);
+  const message = commitMessage(task, ids);
   let snapshot: Snapshot;
   try {
-    snapshot = await worktree.snapshotTracked(base, artifacts);
+    snapshot = await worktree.snapshotTracked(base, message, artifacts);
   } catch (error) {
     const fault = setAside(task, worktree, error);
     update((report) => withFailure(report, fault));
     return;
   }
-  if (snapshot.changes.length === 0) return;
+  const { commit } = snapshot;
+  if (!commit) return;
 
-  const ids = members.map(({ attempt }) => attempt.id);
-  const message = commitMessage(task, ids);
-  const commit = await task.repository.commit(snapshot.tree, base, message);
   update((report) => ({ ...report, commit }));
   const protect = [
     ...task.settings.protect,

@@ -95,16 +95,14 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
     : await runCommand(attempt, directory);
   task.signal.throwIfAborted();
 
+  const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");
   let snapshot: Snapshot;
   try {
-    snapshot = await worktree.snapshot(base);
+    snapshot = await worktree.snapshot(base, message);
   } catch (error) {
     return seal(withFailure(draft, setAside(task, worktree, error)), task.blobs);
   }
-  const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");
-  const hasChanges = snapshot.changes.length > 0;
-  const commit = hasChanges ? await task.repository.commit(snapshot.tree, base, message) : undefined;
-
+  const { commit } = snapshot;
   const fault = await faultIn(attempt, draft, snapshot, boundary);
   if (fault !== undefined) draft = withFailure(draft, fault);
   if (draft.error === undefined) draft = { ...draft, ...(await storeArtifacts(attempt, directory)) };

@@ -38,14 +38,13 @@ export async function salvage(
   const isShared = placeOf(step) === "shared";
   try {
     const artifacts = (step.do.with.artifacts as string[] | undefined) ?? [];
-    const { tree, changes } = await (isShared
-      ? worktree.snapshotTracked(base!, committable(artifacts, worktree.directory))
-      : worktree.snapshot(base!));
-    if (changes.length === 0) return {};
     const id = { step: step.id, attempt: number };
-    const saved = await task.repository.commit(tree, base!, commitMessage(task, [id]));
-    await task.branch.keep(saved, [id]);
-    return { commit: saved };
+    const message = commitMessage(task, [id]);
+    const { commit } = await (isShared
+      ? worktree.snapshotTracked(base!, message, committable(artifacts, worktree.directory))
+      : worktree.snapshot(base!, message));
+    if (commit) await task.branch.keep(commit, [id]);
+    return { commit };
   } catch (error) {
     return { error: setAside(task, worktree, error) };
   }

@@ -108,17 +108,17 @@ export class TaskBranch {
     const { repository, head } = this;
     let { commit } = work;
     if (work.base !== head) {
-      const merge = await repository.merge(head, work.commit);
+      const merge = await repository.replay(
+        head,
+        work.commit,
+        work.message ?? (await repository.messageOf(work.commit)),
+      );
       if ("conflicts" in merge) {
         this.journal.conflict(work.commit, merge.conflicts);
         return merge;
       }
-      if (merge.tree === (await repository.treeOf(head))) return { head };
-      commit = await repository.commit(
-        merge.tree,
-        head,
-        work.message ?? (await repository.messageOf(work.commit)),
-      );
+      if (!merge.commit) return { head };
+      commit = merge.commit;
     }
     this.journal.started({ work: work.commit, commit, attempts: work.attempts });
     this.refuseIfCheckedOut();

@@ -21,6 +21,9 @@ const CONFIG = [
 const INHERITED =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REFLOG_ACTION|\w+_PATHSPECS|(AUTHOR|COMMITTER)_DATE)$/;
 
+/** In a chain, the object name that the command before printed. No real argument can be this. */
+export const PREVIOUS_OUTPUT = "\0";
+
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: Env;
@@ -74,16 +77,21 @@ export class Git {
    * Runs commands until one fails, and returns their output joined. Starting a process
    * costs Node more than most of these commands take, so one shell starts them all.
    */
-  chain(commands: string[][]): Promise<GitResult> {
+  chain(commands: string[][], options?: GitOptions): Promise<GitResult> {
     let position = 0;
-    const parameters = (args: string[]): string => args.map(() => `"\${${++position}}"`).join(" ");
-    const script = commands.map((args) => `git ${CONFIG.join(" ")} ${parameters(args)}`).join(" && ");
-    return this.#spawn(commands.map(([name]) => name).join(" or "), "/bin/sh", [
+    const parameter = (arg: string): string =>
+      arg === PREVIOUS_OUTPUT ? '"$output"' : `"\${${++position}}"`;
+    const lines = commands.map((args, index) => {
+      const line = `git ${CONFIG.join(" ")} ${args.map(parameter).join(" ")}`;
+      return commands[index + 1]?.includes(PREVIOUS_OUTPUT) ? `output=$(${line}) && echo "$output"` : line;
+    });
+    const args = [
       "-c",
-      script,
+      lines.join(" && "),
       "sh",
-      ...commands.flat(),
-    ]);
+      ...commands.flat().filter((arg) => arg !== PREVIOUS_OUTPUT),
+    ];
+    return this.#spawn(commands.map(([name]) => name).join(" or "), "/bin/sh", args, options);
   }
 
   async #spawn(

@@ -2,13 +2,22 @@ import { existsSync } from "node:fs";
 import { quote, Refusal } from "../plan/refusal.js";
 import type { Env } from "../process/environment.js";
 import { type Change, parseChanges, RAW_DIFF } from "./changes.js";
-import { decode, Git, GitError } from "./git.js";
+import { decode, Git, GitError, PREVIOUS_OUTPUT } from "./git.js";
 
 export type { Change };
 
 export type Merge = { tree: string } | { conflicts: string[] };
 
 const IDENTITY = { name: "horde", email: "horde@localhost" };
+
+/** The command that commits a tree, with the message on standard input. */
+export const commitTree = (tree: string, parent: string): string[] => [
+  "commit-tree",
+  "--no-gpg-sign",
+  "-p",
+  parent,
+  tree,
+];
 
 async function missingIdentity(git: Git, hostEnv: NodeJS.ProcessEnv): Promise<Env> {
   const configured = await git.text(["config", "--get-regexp", "^(user|author|committer)\\.(name|email)$"], {
@@ -122,9 +131,7 @@ export class Repository {
   }
 
   async commit(tree: string, parent: string, message: string): Promise<string> {
-    const commit = await this.git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
-      input: message,
-    });
+    const commit = await this.git.text(commitTree(tree, parent), { input: message });
     this.#trees.set(commit, tree);
     return commit;
   }
@@ -140,6 +147,20 @@ export class Repository {
     const [tree, ...paths] = decode(bytes).split("\0").filter(Boolean);
     if (tree === undefined) throw new GitError("merge-tree", `cannot merge ${theirs} into ${ours}`);
     return code === 0 ? { tree } : { conflicts: paths };
+  }
+
+  /** `theirs` as one commit on top of `ours`. There is no commit if `ours` already holds its changes. */
+  async replay(
+    ours: string,
+    theirs: string,
+    message: string,
+  ): Promise<{ commit?: string } | { conflicts: string[] }> {
+    const commands = [["merge-tree", "--write-tree", ours, theirs], commitTree(PREVIOUS_OUTPUT, ours)];
+    const { code, bytes } = await this.git.chain(commands, { input: message, allow: [1] });
+    if (code !== 0) return (await this.merge(ours, theirs)) as { conflicts: string[] };
+    const [tree, commit] = bytes.split("\n") as [string, string];
+    this.#trees.set(commit, tree);
+    return tree === (await this.treeOf(ours)) ? {} : { commit };
   }
 
   /** All or none. `expected` is the value that the ref must have now. */

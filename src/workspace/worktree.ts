@@ -1,16 +1,27 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { type Change, parseChanges, RAW_DIFF } from "./changes.js";
-import type { Git } from "./git.js";
-import type { Repository } from "./repository.js";
+import { type Git, PREVIOUS_OUTPUT } from "./git.js";
+import { IndexMarks } from "./index-marks.js";
+import { commitTree, type Repository } from "./repository.js";
 
 /** Left by a git command that was killed, or by a step that stopped halfway through one. */
 const LEFTOVERS = ["rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START"];
+const SPARSE_SETTINGS = ["config.worktree", "info/sparse-checkout"];
 const STALE_LOCKS = ["index.lock", "HEAD.lock"];
 
-/** A worktree's files, as a tree and as changes to the commit that it started from. */
+/** A worktree's files: how they differ from the commit that it started from, and if they do, a commit of them. */
 export interface Snapshot {
-  tree: string;
+  commit?: string;
   changes: Change[];
 }
 
@@ -25,9 +36,20 @@ function readOrEmpty(path: string): string {
   return existsSync(path) ? readFileSync(path, "utf8").trim() : "";
 }
 
+/** Also where a step left read-only folders, as Go does in its module cache. */
+function removeFolder(directory: string): void {
+  if (lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
+    chmodSync(directory, 0o700);
+    for (const entry of readdirSync(directory, { withFileTypes: true }))
+      if (entry.isDirectory()) removeFolder(join(directory, entry.name));
+  }
+  rmSync(directory, { recursive: true, force: true });
+}
+
 /** One linked worktree of the pool. Its HEAD is always left detached, so that no branch can move through it. */
 export class Worktree {
   readonly git: Git;
+  readonly #marks: IndexMarks;
 
   private constructor(
     private readonly repository: Repository,
@@ -36,6 +58,7 @@ export class Worktree {
   ) {
     // Named outright: if a step removed `.git`, git would go looking in the folders above.
     this.git = repository.git.with({ GIT_DIR: gitDirectory, GIT_WORK_TREE: directory }, directory);
+    this.#marks = new IndexMarks(this.git, join(gitDirectory, "index"), directory);
   }
 
   /** Undefined unless the folder and the repository still point at each other. */
@@ -55,7 +78,7 @@ export class Worktree {
 
   /** Registers an empty worktree in place of whatever is there. Two of these at once can fail. */
   static async add(repository: Repository, directory: string, commit: string): Promise<Worktree> {
-    rmSync(directory, { recursive: true, force: true });
+    removeFolder(directory);
     await repository.git.run([
       "worktree",
       "add",
@@ -116,38 +139,44 @@ export class Worktree {
   }
 
   /** Everything that git does not ignore, committed or not. */
-  snapshot(base: string): Promise<Snapshot> {
-    return this.#snapshot(base, [["add", "--all"]]);
+  snapshot(base: string, message: string): Promise<Snapshot> {
+    return this.#snapshot(base, message, [["add", "--all", "--sparse"]]);
   }
 
   /** Tracked and staged files, and those of `also` that exist. */
-  snapshotTracked(base: string, also: readonly string[]): Promise<Snapshot> {
+  snapshotTracked(base: string, message: string, also: readonly string[]): Promise<Snapshot> {
     const present = also.filter((path) => existsSync(join(this.directory, path)));
-    return this.#snapshot(base, [
+    return this.#snapshot(base, message, [
       ["add", "--update"],
       ...(present.length > 0 ? [["add", "--force", "--", ...present]] : []),
     ]);
   }
 
   async #checkOut(commit: string, afterwards: string[][]): Promise<void> {
-    this.#remove([...LEFTOVERS, ...STALE_LOCKS]);
+    this.#remove([...LEFTOVERS, ...STALE_LOCKS, ...SPARSE_SETTINGS]);
     if (!Worktree.open(this.repository, this.directory)) {
       mkdirSync(this.directory, { recursive: true });
       rmSync(join(this.directory, ".git"), { recursive: true, force: true });
       writeFileSync(join(this.directory, ".git"), `gitdir: ${this.gitDirectory}\n`);
     }
+    if ((await this.#marks.find()).length > 0) this.#remove(["index"]);
     await this.git.chain([["checkout", "--quiet", "--force", "--detach", commit], ...afterwards]);
+    this.#marks.noteUnmarked();
   }
 
-  async #snapshot(base: string, staging: string[][]): Promise<Snapshot> {
+  async #snapshot(base: string, message: string, staging: string[][]): Promise<Snapshot> {
     this.#remove(STALE_LOCKS);
-    const { bytes } = await this.git.chain([
+    const isUnmarked = await this.#marks.clear();
+    const commands = [
       ...staging,
       ["write-tree"],
+      commitTree(PREVIOUS_OUTPUT, base),
       ["diff-index", "--cached", ...RAW_DIFF, base, "--"],
-    ]);
-    const end = bytes.indexOf("\n");
-    return { tree: bytes.slice(0, end), changes: parseChanges(bytes.slice(end)) };
+    ];
+    const { bytes } = await this.git.chain(commands, { input: message });
+    if (isUnmarked) this.#marks.noteUnmarked();
+    const changes = parseChanges(bytes);
+    return { commit: changes.length > 0 ? bytes.split("\n", 2)[1] : undefined, changes };
   }
 
   async #treeWith(base: string, changes: Change[]): Promise<string> {
