@@ -39,17 +39,27 @@ export function* worktrees() {
     pools++;
     return withPool();
   };
-  const byHand = () => {
+  const byHand = (style) => () => {
     const { ms } = timed(
-      node(join(import.meta.dirname, "../peers/worktree-per-step.mjs"), join(scratch, "by-hand"), ...scripts),
+      node(
+        join(import.meta.dirname, "../peers/worktree-per-step.mjs"),
+        style,
+        join(scratch, "by-hand"),
+        ...scripts,
+      ),
       { cwd },
     );
     assertAllLanded("HEAD");
     git("reset", "-q", "--hard", base);
     return ms;
   };
-  const [cold, warm, theirs] = race(5, [withNewPool, withPool, byHand]);
-  const peer = "a worktree per step";
-  yield { name: "16 scoped steps, 10,000 files, cold pool", ours: cold, peer, theirs, bar: 0.3 };
-  yield { name: "the same, warm pool", ours: warm, peer, theirs, bar: 0.18 };
+  const [cold, warm, plain, tuned] = race(5, [withNewPool, withPool, byHand("plain"), byHand("tuned")]);
+  for (const [pool, ours, bar] of [
+    ["cold", cold, 0.3],
+    ["warm", warm, 0.18],
+  ]) {
+    const name = `16 scoped steps on 10,000 files, ${pool} pool`;
+    yield { name, ours, peer: "a worktree per step", theirs: plain, bar };
+    yield { name, ours, peer: "that script, tuned", theirs: tuned, bar: 0.5 };
+  }
 }
