@@ -1,7 +1,8 @@
 import { cac } from "cac";
 import { quote, Refusal, suggest } from "../operations/errors.js";
-import { COMMANDS, type CommandSpec, FORMAT_OPTIONS, PLACE_OPTIONS } from "./catalogue.js";
+import { COMMANDS } from "./catalogue.js";
 import { Invocation } from "./invocation.js";
+import { type CommandSpec, FORMAT_OPTIONS, PLACE_OPTIONS } from "./specs/spec.js";
 
 /** Put before every value. cac would make `007` a number and `-x` an option, and no argument can hold this. */
 const AS_TEXT = "\0";

@@ -30,6 +30,8 @@ export interface PinnedPlan {
 
 export interface Compilation {
   problems: Problem[];
+  /** The templates used, also when the inputs were left open. Absent if the root could not be read. */
+  pins?: Record<string, string>;
   /** Absent if any problem is an error, or the inputs were left open. */
   pinned?: PinnedPlan;
 }
@@ -95,16 +97,17 @@ export function compileTemplate(request: CompileRequest): Compilation {
   const root: Instance = { unit, inputs, fallbacks: request.fallbacks, skills: [] };
   const expander = new Expander(request.roles, problems);
   expander.expandRoot(root, request.name);
-  if (!values || problems.some(isError)) return { problems };
+  const pins = Object.fromEntries(expander.pins);
+  if (!values || problems.some(isError)) return { problems, pins };
 
   const plan: Plan = {
     format: 1,
-    pins: Object.fromEntries(expander.pins),
+    pins,
     inputs: Object.fromEntries(values),
     outputs: outputsOf(root),
     steps: expander.steps,
   };
   if (Object.keys(template.fallbacks).length > 0) plan.fallbacks = template.fallbacks;
   const bytes = canonicalJson(plan);
-  return { problems, pinned: { plan, bytes, hash: contentHash(bytes) } };
+  return { problems, pins, pinned: { plan, bytes, hash: contentHash(bytes) } };
 }

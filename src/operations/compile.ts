@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { compileTemplate, type PinnedPlan } from "../compiler/compile.js";
+import { type Compilation, compileTemplate, type PinnedPlan } from "../compiler/compile.js";
 import { type Diagnostic, isError, locateAll, type Problem } from "../compiler/diagnostic.js";
 import { unknownTemplate } from "../compiler/inclusions.js";
 import { type Loaded, OBJECTIVE } from "../compiler/template.js";
@@ -63,14 +63,17 @@ export class Project {
 
   /** By name, else by path: from the current folder, then from the repository. */
   find(target: string): Loaded | undefined {
-    const named = this.catalog.load(target);
-    if (named || !/\/|\.\w+$/.test(target)) return named;
+    const path = this.pathOf(target);
+    return path === undefined ? this.catalog.load(target) : this.catalog.loadFile(path);
+  }
+
+  /** The file that `target` means, unless it is a template's name. */
+  pathOf(target: string): string | undefined {
+    if (!/\/|\.\w+$/.test(target) || this.catalog.load(target)) return undefined;
     const path = [resolve(target), resolve(this.place.repo, target)].find((candidate) =>
       existsSync(candidate),
     );
-    return path === undefined
-      ? undefined
-      : this.catalog.loadFile(statSync(path).isFile() ? realpathSync(path) : path);
+    return path !== undefined && statSync(path).isFile() ? realpathSync(path) : path;
   }
 
   /** `inputs` undefined checks the template for any inputs. The settings' own problems are not included. */
@@ -79,7 +82,7 @@ export class Project {
     name: string,
     inputs: Record<string, string> | undefined,
     exampleObjective?: string,
-  ): { pinned?: PinnedPlan; problems: Problem[] } {
+  ): Compilation {
     const { executors, fallbacks } = this.settings;
     const compilation = compileTemplate({
       root,
@@ -91,7 +94,10 @@ export class Project {
       exampleObjective,
     });
     if (!this.settingsProblems.some(isError)) return compilation;
-    return { problems: compilation.problems.filter(({ code }) => code !== "unknown-role") };
+    return {
+      pins: compilation.pins,
+      problems: compilation.problems.filter(({ code }) => code !== "unknown-role"),
+    };
   }
 
   async check(

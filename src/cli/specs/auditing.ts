@@ -1,0 +1,3 @@
+import type { CommandSpec } from "./spec.js";
+
+export const AUDITING: CommandSpec[] = [];

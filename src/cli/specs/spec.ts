@@ -1,0 +1,30 @@
+import type { Handler } from "../invocation.js";
+
+export type Option = [flags: string, description: string];
+
+export interface CommandSpec {
+  usage: string;
+  description: string;
+  options?: Option[];
+  examples: string[];
+  /** It prints raw text, so the options that choose between text and JSON do not apply. */
+  raw?: true;
+  /** Loaded when it is run, so that no command pays for another's imports. */
+  load(): Promise<Handler>;
+}
+
+export const PLACE_OPTIONS: Option[] = [
+  ["--repo <dir>", "A folder in the repository (default: the current one)"],
+  ["--data-dir <dir>", "Where tasks, logs and worktrees are kept"],
+];
+
+export const FORMAT_OPTIONS: Option[] = [
+  ["--json", "Print JSON (the default when piped)"],
+  ["--format <format>", "text or json"],
+];
+
+export const VALUES: Option[] = [
+  ["--objective <text>", "What the task should do: the input {{task}}"],
+  ["--objective-file <file>", "Read the objective from a file"],
+  ["--input <name=value>", "Another input of the template; may be repeated"],
+];
