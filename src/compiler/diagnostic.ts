@@ -17,7 +17,8 @@ export type Code =
   | "fallback-cycle"
   | "unreachable-step"
   | "unsafe-substitution"
-  | "too-large";
+  | "too-large"
+  | "lock-mismatch";
 
 export type KeyPath = (string | number)[];
 
