@@ -1,7 +1,7 @@
 import { type CommandSpec, type Option, VALUES } from "./spec.js";
 
 const AFTER: Option = ["--after <seq>", "Only events after this one"];
-const WATCHING: Option[] = [
+const POLLING: Option[] = [
   ["--interval-ms <n>", "How often to look for events (default: 250)"],
   ["--timeout-secs <n>", "Give up after this long, with exit code 3"],
   ["--summary <format>", "auto, text or json: how the closing summary is printed"],
@@ -36,14 +36,14 @@ export const WATCHING: CommandSpec[] = [
   {
     usage: "events <task>",
     description: "Print a task's journal, 1,000 events at a time",
-    options: [AFTER, ["--follow", "The same as horde watch"], ...WATCHING],
+    options: [AFTER, ["--follow", "The same as horde watch"], ...POLLING],
     examples: ["horde events last --after 1000"],
     load: async () => (await import("../commands/events.js")).eventsCommand,
   },
   {
     usage: "watch <task>",
     description: "Follow a task until it stops",
-    options: [AFTER, ...WATCHING],
+    options: [AFTER, ...POLLING],
     examples: ["horde watch last --timeout-secs 600"],
     load: async () => (await import("../commands/events.js")).watchCommand,
   },
