@@ -8,9 +8,20 @@
  * const summary = await run({ template: "nextjs", objective: "Add CSV export", expect: plan_hash });
  * ```
  */
+
+export {
+  type Audit,
+  type AuditInput,
+  attest,
+  audit,
+  type PlanAudit,
+  type ResultAudit,
+} from "./operations/audit/audit.js";
 export { type Cancellation, cancel } from "./operations/cancel.js";
 export { type Compiled, type CompileInput, compile } from "./operations/compile.js";
+export { type Diff, type DiffInput, diff, type PlanDiff, type RevisionDiff } from "./operations/diff/diff.js";
 export type { Announcement, RunHooks } from "./operations/drive.js";
+export { type DryRun, dryRun, type ForeseenAgent, type ForeseenStep } from "./operations/dry-run.js";
 export { type Diagnostic, InvalidFiles, Refusal } from "./operations/errors.js";
 export { type EventsInput, events, type TaskEvent, type WatchInput, watch } from "./operations/events.js";
 export { type GraphInput, graph } from "./operations/graph/graph.js";
@@ -22,15 +33,19 @@ export {
   inspect,
 } from "./operations/inspect.js";
 export { type ListedTask, type ListInput, list } from "./operations/list.js";
+export { type LockInput, type Locking, lock } from "./operations/lock.js";
 export { type LogsInput, logs } from "./operations/logs.js";
 export type { TaskInput } from "./operations/lookup.js";
 export { type Metrics, metrics } from "./operations/metrics.js";
 export { type PlanInput, plan } from "./operations/plan.js";
 export type { Progress } from "./operations/progress.js";
+export { type Publication, publish } from "./operations/publish.js";
+export { type RerunInput, rerun } from "./operations/rerun.js";
 export { resume } from "./operations/resume.js";
 export { type RunInput, run } from "./operations/run.js";
 export { type Submitted, submit } from "./operations/submit.js";
 export { type StepSummary, type Summary, summary } from "./operations/summary.js";
 export { type TemplateInfo, templates } from "./operations/templates.js";
+export { type CaseResult, type TestInput, type TestReport, test } from "./operations/test/test.js";
 export type { Expr, Json, Plan, Step, StepStatus, TaskStatus, Usage } from "./operations/types.js";
 export { type PlannedStep, type ValidateInput, type Validation, validate } from "./operations/validate.js";
