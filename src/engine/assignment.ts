@@ -1,20 +1,24 @@
 import { type AttemptRecord, outputsOf } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
-import { withDescendants, withEnclosing } from "../plan/graph.js";
-import { type ActionStep, isAction } from "../plan/plan.js";
+import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
+import { type ActionStep, isAction, type Need } from "../plan/plan.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
 import type { Assignment, NeedReport } from "../steps/context.js";
 import type { Session } from "./session.js";
 
-/** The actions behind a step's needs. The first steps of an inclusion have the inclusion's needs. */
+/** The needs that a step is told about. The first steps of an inclusion have the inclusion's needs. */
+export function toldNeeds(graph: PlanGraph, at: number): { need: Need; actions: number[] }[] {
+  const holder = withEnclosing(graph, at).find((node) => graph.needs[node]!.length > 0) ?? at;
+  return (graph.steps[holder]!.needs ?? []).map((need) => ({
+    need,
+    actions: withDescendants(graph, graph.position.get(need.step)!).filter((node) =>
+      isAction(graph.steps[node]!),
+    ),
+  }));
+}
+
 function needReports({ schedule: { graph }, state, context }: Session, at: number): NeedReport[] {
-  const needs =
-    withEnclosing(graph, at)
-      .map((node) => graph.needs[node]!)
-      .find((list) => list.length > 0) ?? [];
-  const actions = needs
-    .flatMap((need) => withDescendants(graph, need))
-    .filter((node) => isAction(graph.steps[node]!));
+  const actions = toldNeeds(graph, at).flatMap((told) => told.actions);
   return actions.map((node) => {
     const step = state.steps[node]!;
     const attempt = decidingAttempt(step);

@@ -28,7 +28,7 @@ function entriesOf(folder: string): Dirent[] {
   }
 }
 
-function tomlFiles(folder: string): string[] {
+export function tomlFiles(folder: string): string[] {
   if (!existsSync(`${folder}/`)) return [];
   // Editors and archivers leave hidden companions such as `.#a.toml` and `._a.toml`.
   const files = entriesOf(folder).filter(

@@ -10,7 +10,7 @@ import type { Draft } from "./report.js";
 import { judgeReply } from "./verdict.js";
 
 /** An empty list means all. With `allow_commands = false`, no agent gets a shell. */
-function toolsFor({ tools = [...TOOLS] }: Action, { allow_commands }: Settings): Tool[] {
+export function toolsFor({ tools = [...TOOLS] }: Action, { allow_commands }: Settings): Tool[] {
   const allowed = tools.filter((tool) => allow_commands || tool !== "command");
   return allowed.length > 0 ? allowed : ["read_file"];
 }

@@ -1,0 +1,65 @@
+/** What a step would be given, as far as that is known before anything has run. */
+import { toldNeeds } from "../engine/assignment.js";
+import type { Action } from "../plan/action.js";
+import { evaluate, refName } from "../plan/expr.js";
+import { type PlanGraph, withEnclosing } from "../plan/graph.js";
+import type { ActionStep, Expr, Need } from "../plan/plan.js";
+import type { TaskState } from "../scheduler/state.js";
+import type { NeedReport } from "../steps/context.js";
+
+const placeholder = (step: string, ...path: string[]): string => `\${${refName({ step, path })}}`;
+
+/** A placeholder is among no input's choices, so that check is left to the run. */
+function withoutChoices(expr: Expr): Expr {
+  if (typeof expr !== "object" || expr === null || "step" in expr) return expr;
+  if (Array.isArray(expr)) return expr.map(withoutChoices);
+  if ("op" in expr)
+    return {
+      op: "text",
+      args: (expr.op === "one_of" ? expr.args.slice(0, 1) : expr.args).map(withoutChoices),
+    };
+  return {
+    map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, withoutChoices(item)])),
+  };
+}
+
+/** The branch conditions on a step and on the inclusions around it. */
+export function conditionsOf(graph: PlanGraph, at: number): Required<Need>[] {
+  return withEnclosing(graph, at)
+    .flatMap((node) => graph.steps[node]!.needs ?? [])
+    .filter((need): need is Required<Need> => need.on !== undefined);
+}
+
+/**
+ * `success` is the end of a run in which nothing fails. A step that such a run skips
+ * is seen as it would be once its conditions hold.
+ */
+export function foresee(
+  graph: PlanGraph,
+  success: TaskState,
+  at: number,
+): { action: Action; needs: NeedReport[] } {
+  const statusOf = (node: number): string => success.steps[node]!.status;
+  const isReached = statusOf(at) !== "skipped";
+  const needs = toldNeeds(graph, at).flatMap(({ need, actions }) =>
+    actions.map((node): NeedReport => {
+      const step = graph.steps[node]!.id;
+      let state = isReached ? statusOf(node) : (need.on ?? "succeeded");
+      // Which step of an inclusion fails, or which of its branches is taken, only the run can tell.
+      if (!isReached && step !== need.step && state !== "skipped" && state !== statusOf(node))
+        state = placeholder(step, "status");
+      return {
+        step,
+        state,
+        result: state === "skipped" ? "" : placeholder(step, "result"),
+        error: state === "failed" ? placeholder(step, "error") : undefined,
+      };
+    }),
+  );
+  const skipped = new Set(needs.filter(({ state }) => state === "skipped").map(({ step }) => step));
+  const action = evaluate(
+    withoutChoices({ map: (graph.steps[at] as ActionStep).do.with }),
+    ({ step, path }) => (skipped.has(step) ? "" : placeholder(step, ...path)),
+  );
+  return { action: action as Action, needs };
+}
