@@ -3,11 +3,12 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
+import { history } from "./cases/history.mjs";
 import { validate } from "./cases/validate.mjs";
 import { worktrees } from "./cases/worktrees.mjs";
 import { timed } from "./measure.mjs";
 
-const CASES = { validate, worktrees };
+const CASES = { validate, worktrees, history };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = chosen.find((name) => !Object.hasOwn(CASES, name));

@@ -16,15 +16,18 @@ export {
   audit,
   type PlanAudit,
   type ResultAudit,
-} from "./operations/audit/audit.js";
+} from "./operations/auditing/audit.js";
 export { type Cancellation, cancel } from "./operations/cancel.js";
 export { type Compiled, type CompileInput, compile } from "./operations/compile.js";
 export { type Diff, type DiffInput, diff, type PlanDiff, type RevisionDiff } from "./operations/diff/diff.js";
+export { type Check, type Diagnosis, doctor } from "./operations/doctor.js";
 export type { Announcement, RunHooks } from "./operations/drive.js";
 export { type DryRun, dryRun, type ForeseenAgent, type ForeseenStep } from "./operations/dry-run.js";
+export { type Ejected, type EjectInput, eject } from "./operations/eject.js";
 export { type Diagnostic, InvalidFiles, Refusal } from "./operations/errors.js";
 export { type EventsInput, events, type TaskEvent, type WatchInput, watch } from "./operations/events.js";
 export { type GraphInput, graph } from "./operations/graph/graph.js";
+export { type Initialised, type InitInput, init } from "./operations/init.js";
 export {
   type AttemptView,
   type ChangedFile,
@@ -43,9 +46,11 @@ export { type Publication, publish } from "./operations/publish.js";
 export { type RerunInput, rerun } from "./operations/rerun.js";
 export { resume } from "./operations/resume.js";
 export { type RunInput, run } from "./operations/run.js";
+export { type SchemaInput, schema } from "./operations/schema.js";
 export { type Submitted, submit } from "./operations/submit.js";
 export { type StepSummary, type Summary, summary } from "./operations/summary.js";
 export { type TemplateInfo, templates } from "./operations/templates.js";
 export { type CaseResult, type TestInput, type TestReport, test } from "./operations/test/test.js";
 export type { Expr, Json, Plan, Step, StepStatus, TaskStatus, Usage } from "./operations/types.js";
 export { type PlannedStep, type ValidateInput, type Validation, validate } from "./operations/validate.js";
+export { watchValidation } from "./operations/validate-watch.js";

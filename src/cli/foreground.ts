@@ -79,6 +79,7 @@ export async function inForeground(
       // The live view shows states. It keeps above itself only what would otherwise be overwritten.
       const staysAbove =
         event.kind === "executor.escalated" ||
+        event.kind === "step.checkpoint" ||
         (event.kind === "step.finished" && event.data.state === "failed");
       const words = (!live || staysAbove) && describeEvent(event);
       if (words) say(words);

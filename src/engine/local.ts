@@ -1,3 +1,4 @@
+import type { AttemptReport } from "../plan/attempt.js";
 import { messageOf } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
 import type { Conditions } from "../scheduler/waiting.js";
@@ -5,6 +6,7 @@ import { slotsOf } from "../settings/executor.js";
 import { StepRunner } from "../steps/step-runner.js";
 import { assignmentFor } from "./assignment.js";
 import { windUp } from "./recover.js";
+import type { Reuse } from "./reuse/reuse.js";
 import type { Session } from "./session.js";
 
 const INBOX_POLL_MS = 100;
@@ -20,13 +22,16 @@ export class LocalEngine {
   #fault: { error: unknown } | undefined;
   #wake = (): void => {};
 
-  constructor(private readonly session: Session) {
+  constructor(
+    private readonly session: Session,
+    private readonly reuse?: Reuse,
+  ) {
     this.#runner = new StepRunner(session.context, session.state.sharedEdits);
   }
 
   get conditions(): Omit<Conditions, "now"> {
     const slots = this.#ending || this.#fault ? 0 : slotsOf(this.session.context.settings);
-    return { slots, sharedIsBehind: this.#runner.sharedIsBehind };
+    return { slots, sharedIsBehind: this.#runner.sharedIsBehind, yields: this.reuse?.yields };
   }
 
   /** `signal` interrupts the task, which leaves it resumable. */
@@ -86,8 +91,10 @@ export class LocalEngine {
     const cleanUps: (() => void)[] = [];
     const assignment = assignmentFor(this.session, at, slot, cleanUps);
     const id = { step: assignment.step.id, attempt: assignment.attempts.length };
-    void this.#runner
-      .run(assignment)
+    const run = (): Promise<AttemptReport> => this.#runner.run(assignment);
+    // A step in the shared workspace must enter it at once, or the branch could move on in between.
+    const reused = this.reuse?.attempt(at, assignment);
+    void (reused ? reused.then((report) => report ?? run()) : run())
       .then(
         (report) => this.#ended.push({ fact: { kind: "step.finished", ...id, ...report }, cleanUps }),
         (error) => {

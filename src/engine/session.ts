@@ -63,7 +63,7 @@ export class Session {
       }),
       branch: new TaskBranch(repository, row.id, state.head, poolFolder, {
         started: (landing) => this.note({ kind: "integration.started", ...landing }),
-        succeeded: (commit) => this.note({ kind: "integration.succeeded", commit }),
+        succeeded: (commit, parent) => this.note({ kind: "integration.succeeded", commit, parent }),
         conflict: (work, paths) => this.note({ kind: "integration.conflict", work, paths }),
       }),
     };

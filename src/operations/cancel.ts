@@ -1,3 +1,4 @@
+import { seal } from "../audit/seal.js";
 import { cancelOwnerless } from "../engine/recover.js";
 import { Session } from "../engine/session.js";
 import { Refusal } from "../plan/refusal.js";
@@ -35,14 +36,9 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
     try {
       const task = loadTask(store, row);
       if (task.state.status !== "succeeded" && task.state.status !== "cancelled") {
-        await cancelOwnerless(
-          new Session({
-            store,
-            task,
-            repository: await Repository.open(row.repo, place.env),
-            hostEnv: place.env,
-          }),
-        );
+        const repository = await Repository.open(row.repo, place.env);
+        await cancelOwnerless(new Session({ store, task, repository, hostEnv: place.env }));
+        await seal(store, task, repository);
       }
       return { task: row.id, cancelled: task.state.status === "cancelled", status: task.state.status };
     } finally {

@@ -1,3 +1,4 @@
+import { seal } from "../audit/seal.js";
 import { LocalEngine } from "../engine/local.js";
 import { reopen } from "../engine/recover.js";
 import { Session } from "../engine/session.js";
@@ -63,10 +64,15 @@ export async function drive(
     onEvent: hooks.onEvent && ((event) => hooks.onEvent!(taskEvent(task.row.id, event))),
   });
   await (start === "new" ? session.context.branch.create() : reopen(session));
-  const engine = new LocalEngine(session);
+  const { rerun } = task.submission;
+  const engine = new LocalEngine(
+    session,
+    rerun && new (await import("../engine/reuse/reuse.js")).Reuse(session, store, rerun),
+  );
   hooks.onStart?.(announce(task, notices), () =>
     progressOf(task, session.schedule, { ...engine.conditions, now: Date.now() }),
   );
   await engine.run(hooks.signal);
+  await seal(store, task, owned.repository);
   return summaryOf(store, task);
 }

@@ -3,10 +3,10 @@ import type { Json } from "../plan/plan.js";
 import type { Usage } from "../plan/usage.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import type { Settings } from "../settings/schema.js";
-import { attemptFolder } from "../steps/context.js";
 import type { Store } from "../store/store.js";
 import type { StoredTask } from "../store/stored-task.js";
 import { Repository } from "../workspace/repository.js";
+import { evidenceFolder } from "./evidence.js";
 import type { TaskInput } from "./lookup.js";
 import { attemptState, type StepSummary, summaryOf, taskView } from "./summary.js";
 
@@ -31,6 +31,7 @@ export interface AttemptView {
   /** Holds its log, and for an agent its prompt and events. */
   evidence: string;
   worktree: string | null;
+  reused_from?: string;
 }
 
 export interface Inspection {
@@ -48,6 +49,7 @@ export interface Inspection {
     inputs: Record<string, string>;
     settings_hash: string;
     settings: Settings;
+    unlocked: boolean;
   };
   steps: StepSummary[];
   attempts: AttemptView[];
@@ -82,7 +84,8 @@ function attemptViews(store: Store, task: StoredTask): AttemptView[] {
         hash,
         file: store.blobs.pathOf(hash),
       })),
-      evidence: attemptFolder(store.taskFolder(task.row.id), { step, attempt: attempt.number }),
+      evidence: evidenceFolder(store, task.row.id, step, attempt),
+      reused_from: attempt.reused_from,
       worktree: attempt.directory ?? null,
     }));
 }
@@ -107,6 +110,7 @@ export const inspect: (input: TaskInput) => Promise<Inspection> = taskView((stor
       inputs,
       settings_hash,
       settings,
+      unlocked: task.submission.unlocked,
     },
     steps,
     attempts: attemptViews(store, task),

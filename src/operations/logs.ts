@@ -8,8 +8,8 @@ import { type ActionStep, isAction } from "../plan/plan.js";
 import { quote, Refusal, someOf } from "../plan/refusal.js";
 import { FILES } from "../process/runner.js";
 import { hasEnded } from "../scheduler/state.js";
-import { attemptFolder } from "../steps/context.js";
 import { catchUp, loadTask, type StoredTask } from "../store/stored-task.js";
+import { evidenceFolder } from "./evidence.js";
 import { findTask, taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
 
@@ -78,7 +78,7 @@ export async function logs(raw: LogsInput, write: Write): Promise<void> {
         attempt <= Math.min(step.attempts.length, input.attempt ?? Infinity);
         [attempt, offset] = [attempt + 1, 0]
       ) {
-        const folder = attemptFolder(store.taskFolder(id), { step: input.step, attempt });
+        const folder = evidenceFolder(store, id, input.step, step.attempts[attempt - 1]!);
         offset = await copyFrom(join(folder, input.prompt ? FILES.prompt : FILES.log), offset, write);
         if (step.attempts[attempt - 1]!.state === "running") break;
       }

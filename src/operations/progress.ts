@@ -42,6 +42,8 @@ function whyWaiting({ graph, state, running }: Schedule, at: number, conditions:
       return `${obstacle.step} holds the lock ${obstacle.lock}`;
     case "shared workspace":
       return "the shared workspace is busy and behind the branch";
+    case "order":
+      return "an overlapping step came first in the earlier task";
     default:
       return "waits for a free slot";
   }

@@ -1,16 +1,18 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod/mini";
 import { OBJECTIVE } from "../compiler/template.js";
+import { displayPath } from "../formats/text-file.js";
 import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { canonicalJson } from "../plan/hash.js";
 import { Refusal } from "../plan/refusal.js";
 import { type Settings, settingsKeys } from "../settings/schema.js";
 import type { Store } from "../store/store.js";
-import { loadTask, type StoredTask } from "../store/stored-task.js";
+import { loadTask, type StoredTask, type Submission } from "../store/stored-task.js";
 import { Repository } from "../workspace/repository.js";
-import { Project, templateKey, valueKeys } from "./compile.js";
+import { inputsOf, Project, templateKey, valueKeys } from "./compile.js";
 import { drive, type Notices, type RunHooks } from "./drive.js";
 import { someOf } from "./errors.js";
+import { lockProblems } from "./lock-check.js";
 import { withStore } from "./lookup.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
@@ -26,6 +28,8 @@ export const runInput = z.strictObject({
   concurrency: z.optional(settingsKeys.concurrency),
   /** Start nothing unless the plan has this hash. */
   expect: z.optional(z.string()),
+  /** Run although a template differs from the lock file. The record says so. */
+  unlocked: z.optional(z.boolean()),
 });
 export type RunInput = z.infer<typeof runInput>;
 
@@ -34,6 +38,7 @@ export interface Prepared {
   id: string;
   place: Place;
   template: string;
+  submission: Submission;
   graph: PlanGraph;
   planBytes: string;
   settings: Settings;
@@ -51,13 +56,23 @@ async function uncommittedWarning(repository: Repository): Promise<string[]> {
     : [`the task starts from HEAD, without your uncommitted changes to ${someOf(files, 5)}`];
 }
 
-export async function prepare(input: RunInput): Promise<Prepared> {
-  const place = placeOf(input);
-  const project = new Project(place);
-  const { plan, bytes, hash, name, diagnostics } = await project.pin(
-    input.template ?? project.settings.default_template,
-    input,
+/** Returns warnings in place of refusing, if the user has asked for that. */
+function checkLock(place: Place, pins: Record<string, string>, unlocked: boolean): string[] {
+  const problems = lockProblems(place, pins);
+  const messages = problems.map(({ message }) => message);
+  if (unlocked || problems.length === 0) return messages;
+  throw new Refusal(
+    someOf(messages, 3),
+    "review the change with `horde diff --base HEAD` and run `horde lock`, or pass --unlocked",
+    "failed",
   );
+}
+
+export async function prepare(input: RunInput, project = new Project(placeOf(input))): Promise<Prepared> {
+  const { place } = project;
+  const target = input.template ?? project.settings.default_template;
+  const inputs = inputsOf(input);
+  const { plan, bytes, hash, name, diagnostics } = await project.pin(target, { inputs });
   if (input.expect !== undefined && ![hash, hash.replace("sha256:", "")].includes(input.expect)) {
     throw new Refusal(
       `the plan's hash is ${hash}, not ${input.expect}`,
@@ -66,7 +81,10 @@ export async function prepare(input: RunInput): Promise<Prepared> {
     );
   }
   const graph = graphOf(plan);
-  const warnings = checkPlan(graph, project.settings);
+  const lockWarnings = checkLock(place, plan.pins, input.unlocked ?? false);
+  const warnings = [...lockWarnings, ...checkPlan(graph, project.settings)];
+  const path = project.pathOf(target);
+  const source = path === undefined ? target : displayPath(path, place.repo);
   const roles = rolesOf(graph, project.settings);
   const settings = {
     ...withDefaultProvider(project.settings, roles, place),
@@ -85,6 +103,7 @@ export async function prepare(input: RunInput): Promise<Prepared> {
     id: randomUUID(),
     place,
     template: name,
+    submission: { source, inputs, unlocked: input.unlocked ?? false },
     graph,
     planBytes: bytes,
     settings,
@@ -98,19 +117,26 @@ export async function prepare(input: RunInput): Promise<Prepared> {
 /** Pins the plan, the base and the settings. From here on the task never reads a template or a settings file. */
 export function createTask(
   store: Store,
-  { id, place, template, graph, planBytes, settings, base }: Prepared,
+  { id, place, template, submission, graph, planBytes, settings, base }: Prepared,
 ): StoredTask {
   const objective = graph.plan.inputs[OBJECTIVE] ?? "";
   const pins = {
     plan_hash: store.blobs.put(planBytes),
     settings_hash: store.blobs.put(canonicalJson(settings)),
   };
-  return loadTask(store, store.create({ id, repo: place.repo, template, objective, base, ...pins }), graph);
+  return loadTask(
+    store,
+    store.create({ id, repo: place.repo, template, objective, base, ...pins }, submission),
+    graph,
+  );
 }
 
 /** Runs a template to its end in this process. A task that fails is returned, not thrown. */
 export async function run(raw: RunInput, hooks: RunHooks = {}): Promise<Summary> {
-  const prepared = await prepare(checkInput(runInput, raw));
+  return runPrepared(await prepare(checkInput(runInput, raw)), hooks);
+}
+
+export function runPrepared(prepared: Prepared, hooks: RunHooks): Promise<Summary> {
   const { repository, hostEnv, notices } = prepared;
   return withStore(prepared.place, async (store) => {
     const lock = await store.own(prepared.id);

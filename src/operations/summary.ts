@@ -22,6 +22,9 @@ export interface StepSummary {
   /** Its first 400 characters. */
   result: string | null;
   error: string | null;
+  /** In a rerun: the task whose work stands for this step, or else why it ran again. */
+  reused_from?: string;
+  rerun_reason?: string;
 }
 
 export interface Summary {
@@ -33,6 +36,7 @@ export interface Summary {
   /** Why it was interrupted. */
   reason?: string;
   terminal: boolean;
+  rerun_of?: string;
   plan_hash: string;
   base: string;
   branch: string;
@@ -79,6 +83,8 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
       accepted: deciding ? deciding.state === "succeeded" : null,
       result: result === undefined ? null : startOf(asText(result), SUMMARY_CHARACTERS),
       error: (state.status !== "skipped" && last?.error) || null,
+      reused_from: deciding?.reused_from,
+      rerun_reason: state.attempts.find((attempt) => attempt.rerun_reason)?.rerun_reason,
     };
   });
 }
@@ -104,6 +110,7 @@ export function summaryOf(store: Store, task: StoredTask): Summary {
     status: state.status,
     reason: state.reason,
     terminal: isTerminal(state.status),
+    rerun_of: task.submission.rerun?.of,
     plan_hash: state.planHash,
     base: row.base,
     branch: branchOf(row.id),

@@ -19,13 +19,37 @@ export interface Checkpoint {
   /** The blob with the agent's last message. From here on, a resume does not ask the agent again. */
   answer?: string;
   events_artifact?: string;
+  /** In a rerun, why the step's earlier work was not reused. */
+  rerun_reason?: string;
   usage?: Usage;
   model?: string;
   cli_version?: string;
 }
 
+/** Fingerprints of what a step's work rests on. */
+export interface Basis {
+  /** By key, with its values filled in. */
+  definition: Record<string, string>;
+  settings: string;
+  /** By step. */
+  needs: Record<string, string>;
+  /** Of the file changes that its ancestors made. */
+  changes: string;
+}
+
+/** Set on an attempt that took over another task's work. */
+interface Reused {
+  reused_from?: string;
+  /** Where the work was done, which may be several reruns back, and on what basis. */
+  origin?: { task: string; attempt: number };
+  basis?: Basis;
+  /** In place of those that the attempt started with. */
+  role?: string;
+  plan_hash?: string;
+}
+
 /** How an attempt ended. One that was interrupted or cancelled does not count against `attempts`. */
-export interface AttemptReport extends Checkpoint {
+export interface AttemptReport extends Checkpoint, Reused {
   state: "succeeded" | "failed" | "interrupted" | "cancelled";
   /** Its files, if it changed any: the commit on the task's branch if they were merged, else one on `base`. */
   commit?: string;
@@ -57,7 +81,6 @@ export interface Landing {
 export interface AttemptRecord extends Omit<AttemptReport, "state"> {
   number: number;
   state: "running" | AttemptReport["state"];
-  role?: string;
   plan_hash: string;
   /** Milliseconds since the epoch. */
   started: number;

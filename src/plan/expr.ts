@@ -15,15 +15,17 @@ function oneOf(value: string, choices: string[]): string {
   );
 }
 
-export function evaluate(expr: Expr, read: (ref: OutputRef) => Json): Json {
+export function evaluate(expr: Expr, read: (ref: OutputRef) => Json, choose = oneOf): Json {
   if (typeof expr !== "object" || expr === null) return expr;
-  if (Array.isArray(expr)) return expr.map((item) => evaluate(item, read));
+  if (Array.isArray(expr)) return expr.map((item) => evaluate(item, read, choose));
   if ("step" in expr) return read(expr);
   if ("op" in expr) {
-    const texts = expr.args.map((arg) => asText(evaluate(arg, read)));
-    return expr.op === "text" ? texts.join("") : oneOf(texts[0]!, texts.slice(1));
+    const texts = expr.args.map((arg) => asText(evaluate(arg, read, choose)));
+    return expr.op === "text" ? texts.join("") : choose(texts[0]!, texts.slice(1));
   }
-  return Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, evaluate(item, read)]));
+  return Object.fromEntries(
+    Object.entries(expr.map).map(([key, item]) => [key, evaluate(item, read, choose)]),
+  );
 }
 
 /** The value at `path`, or undefined. Inherited properties are not data. */
@@ -39,4 +41,13 @@ export function reach(value: Json | undefined, path: readonly string[]): Json | 
 
 export function refName(ref: OutputRef): string {
   return [ref.step, ...ref.path].join(".");
+}
+
+/** The expression with each output of another step left open, as `${step.field}`. */
+export function outline(expr: Expr): Json {
+  return evaluate(
+    expr,
+    (ref) => `\${${refName(ref)}}`,
+    (value) => value,
+  );
 }

@@ -70,3 +70,25 @@ export function flatten(graph: PlanGraph): { step: ActionStep; needs: string[] }
   };
   return graph.steps.flatMap((step, at) => (isAction(step) ? { step, needs: needsOf(at) } : []));
 }
+
+/** The actions behind a step's needs. The first steps of an inclusion have the inclusion's needs. */
+export function actionsNeededBy(graph: PlanGraph, at: number): number[] {
+  const needs =
+    withEnclosing(graph, at)
+      .map((node) => graph.needs[node]!)
+      .find((list) => list.length > 0) ?? [];
+  return needs.flatMap((need) => withDescendants(graph, need)).filter((node) => isAction(graph.steps[node]!));
+}
+
+/** All that a step waits for, however indirectly. The search does not go out through the groups in `bounds`. */
+export function ancestorsOf(graph: PlanGraph, at: number, bounds: readonly number[] = []): number[] {
+  const found = new Set([at]);
+  for (const node of found) {
+    for (const holder of withEnclosing(graph, node)) {
+      if (bounds.includes(holder)) break;
+      for (const need of graph.needs[holder]!) found.add(need);
+    }
+    if (node !== at) for (const child of graph.children.get(node) ?? []) found.add(child);
+  }
+  return [...found].slice(1);
+}

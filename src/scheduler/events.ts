@@ -22,7 +22,7 @@ export type Fact =
   | ({ kind: "step.retry"; not_before: number } & AttemptId)
   | ({ kind: "executor.escalated"; from: string; to: string } & AttemptId)
   | ({ kind: "integration.started" } & Landing)
-  | { kind: "integration.succeeded"; commit: string }
+  | { kind: "integration.succeeded"; commit: string; parent?: string }
   | { kind: "integration.conflict"; work: string; paths: string[] };
 
 /** `at` is in milliseconds since the epoch. */

@@ -1,5 +1,5 @@
 /** What follows from steps having ended: who runs, who is skipped, and which failures count. */
-import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
+import { ancestorsOf, type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
 import { isAction, type Outcome } from "../plan/plan.js";
 import type { SkipReason } from "./events.js";
@@ -33,16 +33,7 @@ export function unhandledFailures(graph: PlanGraph, state: TaskState): number[] 
 
 /** The step and all that it waited for. The group around it is its world: what came before that was judged there. */
 function withAncestors(graph: PlanGraph, at: number): number[] {
-  const around = new Set(withEnclosing(graph, at).slice(1));
-  const found = new Set([at]);
-  for (const node of found) {
-    for (const holder of withEnclosing(graph, node)) {
-      if (around.has(holder)) break;
-      for (const need of graph.needs[holder]!) found.add(need);
-    }
-    if (node !== at) for (const child of graph.children.get(node) ?? []) found.add(child);
-  }
-  return [...found];
+  return [at, ...ancestorsOf(graph, at, withEnclosing(graph, at).slice(1))];
 }
 
 /** For a step whose needs have all ended. `anyFailure` spares the search of its ancestors in a task without one. */

@@ -151,6 +151,19 @@ function start(schedule: Schedule, at: number, emit: Emit): void {
   schedule.running.push(at);
 }
 
+function startWhatCan(schedule: Schedule, conditions: Conditions, decision: Decision, emit: Emit): void {
+  const { graph, state, ready } = schedule;
+  for (let index = ready.length - 1; index >= 0 && schedule.running.length < conditions.slots; index--) {
+    const at = ready[index]!;
+    const obstacle = obstacleFor(graph, state, schedule.running, at, conditions);
+    if (obstacle?.on === "backoff") decision.wakeAt = Math.min(decision.wakeAt ?? Infinity, obstacle.until);
+    if (obstacle) continue;
+    ready.splice(index, 1);
+    start(schedule, at, emit);
+    decision.starts.push(at);
+  }
+}
+
 /** Takes in what has happened and decides all that follows from it. The schedule is updated in place. */
 export function advance(schedule: Schedule, happened: readonly Fact[], conditions: Conditions): Decision {
   const { graph, state, ready } = schedule;
@@ -177,15 +190,9 @@ export function advance(schedule: Schedule, happened: readonly Fact[], condition
 
   for (const at of schedule.due) judge(schedule, at, emit);
   schedule.due = [];
-  for (let index = ready.length - 1; index >= 0 && schedule.running.length < conditions.slots; index--) {
-    const at = ready[index]!;
-    const obstacle = obstacleFor(graph, state, schedule.running, at, conditions);
-    if (obstacle?.on === "backoff") decision.wakeAt = Math.min(decision.wakeAt ?? Infinity, obstacle.until);
-    if (obstacle) continue;
-    ready.splice(index, 1);
-    start(schedule, at, emit);
-    decision.starts.push(at);
-  }
+  startWhatCan(schedule, conditions, decision, emit);
+  if (conditions.yields && schedule.running.length === 0)
+    startWhatCan(schedule, { ...conditions, yields: undefined }, decision, emit);
   if (ready.length === 0 && schedule.running.length === 0 && state.steps.every(hasEnded)) {
     const isWhole = state.steps.every((step) => step.status !== "cancelled");
     if (isWhole)

@@ -32,6 +32,8 @@ export interface TaskState {
   leftOut: string[];
   /** Edits that an interrupted step left in the shared workspace, not yet on the branch. */
   sharedEdits?: { base: string; commit: string };
+  /** When it first took on commits that a person added to its branch. */
+  adoptedAt?: number;
   /** Time spent with an owner, up to the latest event. */
   elapsedMs: number;
   latestAt: number;
@@ -86,6 +88,7 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       [state.planHash, state.head] = [event.plan_hash, event.base];
       break;
     case "task.resumed":
+      if (event.head !== state.head) state.adoptedAt ??= event.at;
       [state.status, state.reason, state.head] = ["running", undefined, event.head];
       for (const step of event.reopened.map(stepOf)) {
         // A cancelled step goes on with the attempts that it had left.
@@ -138,6 +141,9 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       break;
     }
     case "integration.succeeded":
+      // A landing that a resume finished may stand on commits that a person added.
+      if (state.status === "interrupted" && event.parent !== undefined && event.parent !== state.head)
+        state.adoptedAt ??= event.at;
       state.head = event.commit;
       break;
     case "integration.conflict":

@@ -10,6 +10,8 @@ export interface Conditions {
   slots: number;
   /** The shared workspace is in use and lacks commits of the branch. */
   sharedIsBehind: boolean;
+  /** The step would rather start after some other. That holds only while something else can run. */
+  yields?: (at: number) => boolean;
 }
 
 export type Obstacle =
@@ -17,6 +19,7 @@ export type Obstacle =
   | { on: "scope"; step: string }
   | { on: "lock"; step: string; lock: string }
   | { on: "shared workspace" }
+  | { on: "order" }
   | { on: "slot" };
 
 /** What keeps a step from starting although its needs are met. */
@@ -38,5 +41,6 @@ export function obstacleFor(
     if (lock !== undefined) return { on: "lock", step: other.id, lock };
   }
   if (conditions.sharedIsBehind && placeOf(step) === "shared") return { on: "shared workspace" };
+  if (conditions.yields?.(at)) return { on: "order" };
   return running.length >= conditions.slots ? { on: "slot" } : undefined;
 }

@@ -15,11 +15,19 @@ const TABLES = `
     base TEXT NOT NULL,
     plan_hash TEXT NOT NULL,
     settings_hash TEXT NOT NULL,
+    submission TEXT NOT NULL,
     status TEXT NOT NULL,
-    created INTEGER NOT NULL
+    created INTEGER NOT NULL,
+    -- Its row in records is up to date.
+    sealed INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX tasks_by_repo ON tasks (repo, number);
   CREATE INDEX tasks_by_plan ON tasks (plan_hash);
+  CREATE INDEX tasks_unsealed ON tasks (repo) WHERE sealed = 0;
+
+  CREATE TABLE records (task INTEGER PRIMARY KEY REFERENCES tasks, json TEXT NOT NULL) STRICT;
+  CREATE TABLE diffs (task INTEGER NOT NULL REFERENCES tasks, digest TEXT NOT NULL, PRIMARY KEY (task, digest)) STRICT, WITHOUT ROWID;
+  CREATE INDEX diffs_by_digest ON diffs (digest);
 
   -- An attempt is (step, indices, attempt). The indices tell apart the copies of a step that repeats.
   CREATE TABLE events (

@@ -30,7 +30,7 @@ export class Journal {
       "INSERT INTO events (task, seq, kind, step, attempt, data, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
     );
     const setStatus = database.prepare(
-      "UPDATE tasks SET status = @status WHERE number = @task AND status != @status",
+      "UPDATE tasks SET status = @status, sealed = 0 WHERE number = @task AND (status != @status OR sealed)",
     );
     this.#requests = database.prepare("SELECT request FROM inbox WHERE task = ? ORDER BY id").pluck();
     this.#append = database.transaction((events: readonly Event[], status: TaskStatus) => {

@@ -8,23 +8,10 @@ import { openDatabase } from "./database.js";
 import { Journal } from "./journal.js";
 import { Leases } from "./leases.js";
 import { acquire, isHeld, type Lock } from "./lock.js";
+import { Records } from "./records.js";
+import type { NewTask, Submission, TaskRow } from "./task-row.js";
 
-export interface NewTask {
-  id: string;
-  repo: string;
-  template: string;
-  objective: string;
-  base: string;
-  plan_hash: string;
-  settings_hash: string;
-}
-
-export interface TaskRow extends NewTask {
-  number: number;
-  /** As last journalled. `statusOf` also knows whether the owner lives. */
-  status: TaskStatus;
-  created: number;
-}
+export type { TaskRow };
 
 /** Long enough for a reader's probe of the lock to pass. */
 const OWNER_PATIENCE_MS = 250;
@@ -50,12 +37,14 @@ function ownerOnlyFolder(directory: string): string {
 export class Store {
   readonly directory: string;
   readonly blobs: BlobStore;
+  readonly records: Records;
   readonly #database: Database;
 
   constructor(directory: string) {
     this.directory = ownerOnlyFolder(directory);
     this.blobs = new BlobStore(join(this.directory, "store", "blobs"));
     this.#database = openDatabase(join(this.directory, "store", "horde.db"));
+    this.records = new Records(this.#database);
   }
 
   close(): void {
@@ -63,12 +52,16 @@ export class Store {
   }
 
   /** Its plan and settings must be among the blobs already. */
-  create(task: NewTask): TaskRow {
+  create(task: NewTask, submission: Submission): TaskRow {
     const insert = this.#database.prepare(`
-      INSERT INTO tasks (id, repo, template, objective, base, plan_hash, settings_hash, status, created)
-      VALUES (@id, @repo, @template, @objective, @base, @plan_hash, @settings_hash, 'running', @created) RETURNING *`);
+      INSERT INTO tasks (id, repo, template, objective, base, plan_hash, settings_hash, submission, status, created)
+      VALUES (@id, @repo, @template, @objective, @base, @plan_hash, @settings_hash, @submission, 'running', @created) RETURNING *`);
     const create = (): TaskRow => {
-      const row = insert.get({ ...task, created: Date.now() }) as TaskRow;
+      const row = insert.get({
+        ...task,
+        submission: JSON.stringify(submission),
+        created: Date.now(),
+      }) as TaskRow;
       const { plan_hash, settings_hash, base, created } = row;
       this.journal(row).append(
         [{ kind: "task.submitted", plan_hash, settings_hash, base, at: created }],
@@ -96,6 +89,14 @@ export class Store {
     const query =
       "SELECT DISTINCT plan_hash FROM tasks WHERE plan_hash >= @prefix AND plan_hash < @prefix || '~' LIMIT 20";
     return this.#database.prepare(query).pluck().all({ prefix }) as string[];
+  }
+
+  /** Newest first. */
+  idsWithPlan(hash: string): string[] {
+    return this.#database
+      .prepare("SELECT id FROM tasks WHERE plan_hash = ? ORDER BY number DESC")
+      .pluck()
+      .all(hash) as string[];
   }
 
   /** The status right now: a task whose owner is dead is interrupted. */

@@ -2,9 +2,13 @@ import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
 import { applyEvent, initialState, type TaskState } from "../scheduler/state.js";
 import type { Store, TaskRow } from "./store.js";
+import type { Submission } from "./task-row.js";
+
+export type { Submission };
 
 export interface StoredTask {
   row: TaskRow;
+  submission: Submission;
   graph: PlanGraph;
   state: TaskState;
   /** The last event that `state` includes. */
@@ -25,7 +29,7 @@ export function loadTask(
   row: TaskRow,
   graph = graphOf(parsePlan(store.blobs.get(row.plan_hash))),
 ): StoredTask {
-  const task = { row, graph, state: initialState(graph), seq: 0 };
+  const task = { row, submission: JSON.parse(row.submission), graph, state: initialState(graph), seq: 0 };
   catchUp(store, task);
   return task;
 }

@@ -23,7 +23,7 @@ export type Landed = { commit?: string; head: string } | { conflicts: string[] }
 /** Told before and after each move of the branch, so that a crash in between can be finished. */
 export interface LandingJournal {
   started(landing: Landing): void;
-  succeeded(commit: string): void;
+  succeeded(commit: string, parent: string): void;
   conflict(work: string, paths: string[]): void;
 }
 
@@ -134,7 +134,7 @@ export class TaskBranch {
         );
       });
     this.head = commit;
-    this.journal.succeeded(commit);
+    this.journal.succeeded(commit, head);
     return { commit, head: commit };
   }
 

@@ -15,11 +15,14 @@ const CONFIG = [
   "submodule.recurse=false",
   "merge.directoryRenames=false",
   "i18n.commitEncoding=UTF-8",
+  "core.quotePath=true",
+  "core.useReplaceRefs=false",
+  "diff.suppressBlankEmpty=false",
 ].flatMap((setting) => ["-c", setting]);
 
 /** Set when horde is started from a git hook or alias, where they describe that other command. */
 const INHERITED =
-  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REFLOG_ACTION|\w+_PATHSPECS|(AUTHOR|COMMITTER)_DATE)$/;
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REFLOG_ACTION|DIFF_OPTS|\w+_PATHSPECS|(AUTHOR|COMMITTER)_DATE)$/;
 
 /** In a chain, the object name that the command before printed. No real argument can be this. */
 export const PREVIOUS_OUTPUT = "\0";
@@ -29,6 +32,8 @@ export interface GitOptions {
   env?: Env;
   /** Exit codes that are answers, besides 0. */
   allow?: number[];
+  /** It talks to a remote, and may have to ask the user for a password. */
+  interactive?: true;
 }
 
 export interface GitResult {
@@ -98,12 +103,12 @@ export class Git {
     name: string,
     program: string,
     args: string[],
-    { input, env, allow = [] }: GitOptions = {},
+    { input, env, allow = [], interactive }: GitOptions = {},
   ): Promise<GitResult> {
     const { execa } = await import("execa");
     const result = await execa(program, args, {
       cwd: this.cwd,
-      env: { ...this.env, ...env },
+      env: { ...this.env, ...(interactive && { GIT_TERMINAL_PROMPT: undefined }), ...env },
       extendEnv: false,
       ...(input === undefined ? { stdin: "ignore" } : { input }),
       encoding: "buffer",
@@ -111,7 +116,7 @@ export class Git {
       maxBuffer: 2 ** 29,
       reject: false,
       // Ctrl-C goes to the terminal's whole group, and must not cut a git command in half.
-      detached: true,
+      detached: !interactive,
     });
     const code = result.exitCode ?? -1;
     if (code === 0 || allow.includes(code))

@@ -64,6 +64,11 @@ export class Repository {
     }
   }
 
+  /** Spares the calls of `open`, and is good only for looking at commits. */
+  static forReading(root: string, hostEnv: NodeJS.ProcessEnv): Repository {
+    return new Repository(root, "", Git.in(root, hostEnv));
+  }
+
   /** The same repository, with `env` added to every git call. */
   with(env: Env): Repository {
     return new Repository(this.root, this.commonDirectory, this.git.with(env));

@@ -14,16 +14,33 @@ function startOptions(invocation: Invocation): RunInput {
     base: invocation.text("base"),
     concurrency: invocation.number("concurrency"),
     expect: invocation.text("expect"),
+    unlocked: invocation.flag("unlocked"),
   };
 }
 
-export const runCommand: Handler = (invocation) =>
-  inForeground(invocation, (hooks) =>
-    run({ ...startOptions(invocation), template: invocation.args[0] }, hooks),
-  );
+export const runCommand: Handler = async (invocation) => {
+  const input = { ...startOptions(invocation), template: invocation.args[0] };
+  if (invocation.flag("dryRun")) return (await import("./dry-run.js")).dryRunCommand(invocation, input);
+  return inForeground(invocation, (hooks) => run(input, hooks));
+};
 
 export const resumeCommand: Handler = (invocation) =>
   inForeground(invocation, (hooks) => resume(invocation.task, hooks));
+
+export const rerunCommand: Handler = async (invocation) => {
+  const { rerun } = await import("../../operations/rerun.js");
+  const { inputs, concurrency, expect, unlocked } = startOptions(invocation);
+  const input = {
+    ...invocation.task,
+    from: invocation.texts("from"),
+    failed: invocation.flag("failed"),
+    inputs,
+    concurrency,
+    expect,
+    unlocked,
+  };
+  return inForeground(invocation, (hooks) => rerun(input, hooks));
+};
 
 export const submitCommand: Handler = async (invocation) => {
   const options = startOptions(invocation);

@@ -1,16 +1,22 @@
 import { type CommandSpec, type Option, VALUES } from "./spec.js";
 
+const BASE: Option = ["--base <revision>", "The commit to start from (default: HEAD)"];
 const START: Option[] = [
-  ["--base <revision>", "The commit to start from (default: HEAD)"],
   ["--concurrency <n>", "How many steps may run at once"],
   ["--expect <hash>", "Start nothing unless the plan has this hash"],
+  ["--unlocked", "Run although a template differs from the lock file"],
 ];
 
 export const RUNNING: CommandSpec[] = [
   {
     usage: "run [template]",
     description: "Run a template, and end with its work on a new branch",
-    options: [...VALUES, ...START],
+    options: [
+      ...VALUES,
+      BASE,
+      ...START,
+      ["--dry-run", "Show what would run, and each prompt; start nothing"],
+    ],
     examples: [
       'horde run local-implementation --objective "Add CSV export"',
       "horde run release --objective-file task.md --base origin/main",
@@ -23,6 +29,7 @@ export const RUNNING: CommandSpec[] = [
     options: [
       ["--template <template>", "Its name or file (default: the setting default_template)"],
       ...VALUES,
+      BASE,
       ...START,
     ],
     examples: ['horde submit "Add CSV export" --template nextjs'],
@@ -33,6 +40,18 @@ export const RUNNING: CommandSpec[] = [
     description: "Go on with an interrupted, failed or cancelled task",
     examples: ["horde resume last"],
     load: async () => (await import("../commands/run.js")).resumeCommand,
+  },
+  {
+    usage: "rerun <task>",
+    description: "Run today's template on a task's base and inputs, reusing what still holds",
+    options: [
+      ["--from <step>", "Run this step, and all that follows it, again; may be repeated"],
+      ["--failed", "Keep every success, even where the template has changed"],
+      ["--input <name=value>", "An input in place of the old task's; may be repeated"],
+      ...START,
+    ],
+    examples: ["horde rerun last", "horde rerun last --from review"],
+    load: async () => (await import("../commands/run.js")).rerunCommand,
   },
   {
     usage: "cancel <task>",

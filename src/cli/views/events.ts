@@ -1,5 +1,6 @@
 import type { TaskEvent } from "../../operations/events.js";
 import { brief, duration, plain } from "../terminal.js";
+import { shortId } from "./states.js";
 
 const REASON_WIDTH = 200;
 
@@ -9,7 +10,10 @@ export function describeEvent({ kind, data }: TaskEvent): string | undefined {
   switch (kind) {
     case "step.started":
       return `${step}: started${data.role ? ` as ${plain(data.role)}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
+    case "step.checkpoint":
+      return data.rerun_reason && `${step}: runs again, as ${plain(data.rerun_reason)}`;
     case "step.finished": {
+      if (data.reused_from) return `${step}: reused from task ${shortId(data.reused_from)}`;
       const reason = data.error === undefined ? "" : `: ${brief(data.error, REASON_WIDTH)}`;
       return `${step}: ${data.state} after ${duration(data.timing?.latency_ms ?? 0)}${reason}`;
     }

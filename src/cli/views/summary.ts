@@ -21,7 +21,7 @@ function stepLines(steps: StepSummary[], seconds: Map<string, number>, colors: C
   const isNotable = ({ state }: StepSummary): boolean =>
     state !== "succeeded" && state !== "skipped" && state !== "pending";
   const shown = steps.length <= MOST_STEPS ? steps : steps.filter(isNotable).slice(0, MOST_STEPS);
-  const rows = shown.map(({ name, state, reason, attempts }) => [
+  const rows = shown.map(({ name, state, reason, attempts, reused_from, rerun_reason }) => [
     `${markOf(state, colors)} ${brief(name, 50)}`,
     seconds.get(name) ? duration(seconds.get(name)! * 1000) : "",
     colors.dim(
@@ -29,6 +29,8 @@ function stepLines(steps: StepSummary[], seconds: Map<string, number>, colors: C
         state !== "succeeded" && state,
         reason?.replace("_", " "),
         attempts > 1 && counted(attempts, "attempt"),
+        reused_from && `reused from ${shortId(reused_from)}`,
+        rerun_reason && `ran: ${plain(rerun_reason)}`,
       ]
         .filter(Boolean)
         .join(", "),
@@ -67,7 +69,11 @@ function nextCommands(
       ? [invocation.horde("inspect", id)]
       : [`git diff ${base.slice(0, 8)} ${branch}`, `git merge ${branch}`];
   const failed = status === "failed" && steps.findLast(({ state }) => state === "failed");
-  return [...(failed ? [invocation.horde("logs", id, failed.name)] : []), invocation.horde("resume", id)];
+  return [
+    ...(failed ? [invocation.horde("logs", id, failed.name)] : []),
+    invocation.horde("resume", id),
+    ...(failed ? [`${invocation.horde("rerun", id)}   # after editing the template`] : []),
+  ];
 }
 
 export async function summaryLines(

@@ -1,0 +1,33 @@
+import { resolve } from "node:path";
+import { BUILTIN_PREFIX } from "../../compiler/template.js";
+import type { Project } from "../compile.js";
+
+export interface TemplateDrift {
+  name: string;
+  /** `name@version` as pinned, and as it is today; null if it is gone or cannot be read. */
+  was: string;
+  now: string | null;
+}
+
+const nameIn = (key: string): string => key.slice(0, key.lastIndexOf("@"));
+
+/** The templates of a plan that mean something else today. `source` is its root's name or file. */
+export function driftOf(project: Project, source: string, pins: Record<string, string>): TemplateDrift[] {
+  const pinsOf = (target: string): Record<string, string> => {
+    const root = project.catalog.load(target) ?? project.find(resolve(project.place.repo, target));
+    return (root && project.compile(root, target, undefined).pins) ?? {};
+  };
+  const today = pinsOf(source);
+  return Object.entries(pins).flatMap(([was, pin]) => {
+    if (today[was] === pin) return [];
+    // A version may hold "@" too, so the longest name that exists is the one meant.
+    const known = project.catalog.names().flatMap((each) => [each, BUILTIN_PREFIX + each]);
+    const name =
+      known.filter((each) => was.startsWith(`${each}@`)).sort((a, b) => b.length - a.length)[0] ??
+      nameIn(was);
+    const isIt = (key: string): boolean => key.startsWith(`${name}@`);
+    // The root may have stopped including it, which is the root's change and not its own.
+    const current = Object.keys(today).some(isIt) ? today : pinsOf(name);
+    return current[was] === pin ? [] : { name, was, now: Object.keys(current).find(isIt) ?? null };
+  });
+}

@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { Archive } from "../audit/archive.js";
+import { pushRecord, REMOTE } from "../audit/published.js";
+import { planHashesOf } from "../audit/record.js";
+import { Refusal } from "../plan/refusal.js";
+import { Repository } from "../workspace/repository.js";
+import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
+import { checkInput, placeOf } from "./operation.js";
+
+/** What was sent. */
+export interface Publication {
+  task: string;
+  remote: string;
+  ref: string;
+  /** Each with its objective, inputs, instructions and commands. */
+  plans: string[];
+  /** How many attempts are described, and how many commits have their diff's digest there. */
+  attempts: number;
+  commits: number;
+  files: { name: string; bytes: number }[];
+}
+
+/** Pushes a task's record to origin, so that any clone can audit its commits. */
+export async function publish(raw: TaskInput): Promise<Publication> {
+  const input = checkInput(taskInput, raw);
+  const place = placeOf(input);
+  return withStore(place, async (store) => {
+    const row = findTask(store, place, input.task);
+    if (store.hasOwner(row.id))
+      throw new Refusal(`task ${row.id} is still running`, "wait for it with `horde watch`", "failed");
+    const open = (root: string): Promise<Repository> => Repository.open(root, place.env);
+    const repository = await open(existsSync(row.repo) ? row.repo : place.repo);
+    const record = (await new Archive(store, repository, open).record(row.id))!;
+    const sent = await pushRecord(repository, record, (hash) => store.blobs.get(hash));
+    return {
+      task: row.id,
+      remote: REMOTE,
+      plans: planHashesOf(record),
+      attempts: record.attempts.length,
+      commits: record.commits.length,
+      ...sent,
+    };
+  });
+}
