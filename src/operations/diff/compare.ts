@@ -89,6 +89,7 @@ function definitionsOf(plan: Plan, ids: string[]): Record<string, Record<string,
     Object.fromEntries(
       Object.entries(fieldsOf(steps.get(id)!))
         .filter(([field, value]) => value !== undefined && field !== "included_by")
+        .sort(([a], [b]) => (a < b ? -1 : 1))
         .map(([field, value]) => [field, readable(field, value)]),
     );
   return Object.fromEntries(ids.map((id) => [id, definitionOf(id)]));
