@@ -8,19 +8,24 @@ import { Project } from "../support/project.js";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
 const PAGES = ["README.md", ...readdirSync(join(CHECKOUT, "docs")).map((name) => `docs/${name}`)];
+/** Their blocks are wrong on purpose, or are not templates. test/trial/docs.test.ts runs them. */
+const RUN_AS_EXAMPLES = ["docs/diagnostics.md", "docs/testing.md"];
 
 const textOf = (page) => readFileSync(join(CHECKOUT, page), "utf8");
 const tomlOf = (page) => [...textOf(page).matchAll(/^```toml\n(.*?)^```/gms)].map(([, block]) => block);
 
 /** Each block is a template, or names the settings file that it is on its first line. */
-test.each(PAGES.filter((page) => tomlOf(page).length > 0))("the TOML in %s validates", async (page) => {
-  const project = new Project();
-  for (const [index, block] of tomlOf(page).entries()) {
-    const settingsFile = /^# (~\/\.config\/horde\/config\.toml|\.horde\.toml)\n/.exec(block)?.[1];
-    project.write(settingsFile?.replace("~", "../home") ?? `.horde/templates/${index}.toml`, block);
-  }
-  expect((await project.json(["validate"])).diagnostics).toEqual([]);
-});
+test.each(PAGES.filter((page) => tomlOf(page).length > 0 && !RUN_AS_EXAMPLES.includes(page)))(
+  "the TOML in %s validates",
+  async (page) => {
+    const project = new Project();
+    for (const [index, block] of tomlOf(page).entries()) {
+      const settingsFile = /^# (~\/\.config\/horde\/config\.toml|\.horde\.toml)\n/.exec(block)?.[1];
+      project.write(settingsFile?.replace("~", "../home") ?? `.horde/templates/${index}.toml`, block);
+    }
+    expect((await project.json(["validate"])).diagnostics).toEqual([]);
+  },
+);
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
   const targets = [...textOf(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
