@@ -9,7 +9,7 @@ process.chdir(join(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
 
 /** Large and often not needed, so each is a bundle of its own that is read on first use. */
-const LATE = { execa: "execa", "toml-eslint-parser": "parseTOML" };
+const LATE = { execa: "execa", "toml-eslint-parser": "parseTOML", "@dagrejs/dagre": "Graph, layout" };
 
 const common = {
   absWorkingDir: process.cwd(),

@@ -2,7 +2,7 @@ import { cac } from "cac";
 import { quote, Refusal, suggest } from "../operations/errors.js";
 import { COMMANDS } from "./catalogue.js";
 import { Invocation } from "./invocation.js";
-import { type CommandSpec, FORMAT_OPTIONS, PLACE_OPTIONS } from "./specs/spec.js";
+import { type CommandSpec, formatOptions, PLACE_OPTIONS } from "./specs/spec.js";
 
 /** Put before every value. cac would make `007` a number and `-x` an option, and no argument can hold this. */
 const AS_TEXT = "\0";
@@ -10,7 +10,7 @@ const AS_TEXT = "\0";
 const nameOf = ({ usage }: CommandSpec): string => usage.split(" ")[0]!;
 const optionsOf = (spec: CommandSpec) => [
   ...(spec.options ?? []),
-  ...(spec.raw ? [] : FORMAT_OPTIONS),
+  ...(spec.raw ? [] : formatOptions(spec.formats)),
   ...PLACE_OPTIONS,
 ];
 const spellingsOf = (flags: string): string[] => flags.split(/,? /).filter((word) => word.startsWith("-"));
@@ -112,5 +112,5 @@ export function parseArguments(
     const given = [value].flat();
     return [key, given.includes(true) ? true : given.map((text: string) => text.slice(AS_TEXT.length))];
   });
-  return { spec, invocation: new Invocation(operands, Object.fromEntries(values)) };
+  return { spec, invocation: new Invocation(operands, Object.fromEntries(values), spec.formats) };
 }

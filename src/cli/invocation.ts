@@ -11,6 +11,7 @@ export class Invocation {
   constructor(
     readonly args: string[],
     private readonly options: Record<string, string[] | true>,
+    private readonly otherFormats: string[] = [],
   ) {}
 
   flag(name: string): boolean {
@@ -70,11 +71,15 @@ export class Invocation {
     };
   }
 
+  get format(): string {
+    const format = this.choice("format", ["text", "json", ...this.otherFormats]);
+    if (format && format !== "json" && this.flag("json"))
+      throw new Refusal(`--json and --format ${format} contradict each other`, "use one of them");
+    return format ?? (this.flag("json") || !process.stdout.isTTY ? "json" : "text");
+  }
+
   get wantsJson(): boolean {
-    const format = this.choice("format", ["text", "json"]);
-    if (format === "text" && this.flag("json"))
-      throw new Refusal("--json and --format text contradict each other", "use one of them");
-    return format ? format === "json" : this.flag("json") || !process.stdout.isTTY;
+    return this.format === "json";
   }
 
   /** A horde command to suggest, for the same data folder as this one. */

@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { InvalidFiles, Refusal } from "../operations/errors.js";
 import { parseArguments } from "./arguments.js";
 import { EXIT, type Invocation } from "./invocation.js";
-import { colorsFor, plain, writeLines } from "./terminal.js";
+import { writeLines } from "./terminal.js";
+import { version } from "./version.js";
 import { printDiagnostics } from "./views/diagnostics.js";
+import { printRefusal } from "./views/refusal.js";
 
 const SYSTEM_HINTS: Record<string, string> = {
   ENOSPC: "free some disk space; a task that was running can then be resumed",
@@ -13,9 +13,6 @@ const SYSTEM_HINTS: Record<string, string> = {
   SQLITE_CORRUPT: "the store is damaged: restore it from a backup, or choose another --data-dir",
   ERR_DLOPEN_FAILED: "the SQLite module was built for another Node.js; install horde again",
 };
-
-const version = (): string =>
-  JSON.parse(readFileSync(join(import.meta.dirname, "../../package.json"), "utf8")).version;
 
 async function explain(error: unknown, invocation: Invocation | undefined): Promise<number> {
   if (error instanceof InvalidFiles) {
@@ -29,11 +26,7 @@ async function explain(error: unknown, invocation: Invocation | undefined): Prom
     ? error.hint
     : (SYSTEM_HINTS[code] ??
       "if the cause is not clear, run it again with HORDE_DEBUG=1 and report what it prints");
-  const colors = colorsFor(process.stderr);
-  writeLines(process.stderr, [
-    `${colors.red("error")}: ${plain(message)}`,
-    `  ${colors.cyan("hint")}: ${plain(hint)}`,
-  ]);
+  printRefusal(message, hint);
   if (process.env.HORDE_DEBUG && stack) writeLines(process.stderr, [stack]);
   return isRefusal && error.kind === "invalid" ? EXIT.invalid : EXIT.failed;
 }

@@ -1,14 +1,25 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod/mini";
-import { type Diagnostic, isError, locateAll } from "../compiler/diagnostic.js";
+import { type Diagnostic, isError, locateAll, type Problem } from "../compiler/diagnostic.js";
+import { LOCK_FILE } from "../formats/lock-file.js";
+import { sourceOf } from "../formats/text-file.js";
 import { roleOf } from "../plan/action.js";
 import { refName } from "../plan/expr.js";
 import { flatten, graphOf } from "../plan/graph.js";
 import { isAction, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { EXAMPLE_OBJECTIVE, Project, templateKey, valueKeys } from "./compile.js";
-import { checkInput, placeKeys, placeOf } from "./operation.js";
+import { lockProblems } from "./lock-check.js";
+import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 
-const validateInput = z.strictObject({ ...placeKeys, ...valueKeys, template: z.optional(templateKey) });
+export const validateInput = z.strictObject({
+  ...placeKeys,
+  ...valueKeys,
+  template: z.optional(templateKey),
+  /** There must be a lock file, and the templates must match it. */
+  locked: z.optional(z.boolean()),
+});
 export type ValidateInput = z.infer<typeof validateInput>;
 
 export interface PlannedStep {
@@ -24,6 +35,7 @@ export interface PlannedStep {
 }
 
 export interface Validation {
+  /** There is no error, and with `locked` no difference from the lock file. */
   ok: boolean;
   /** Null if there are errors, or if every template was checked. */
   plan_hash: string | null;
@@ -67,22 +79,44 @@ function aliasesOf(plan: Plan): Record<string, string> {
   );
 }
 
-async function validateAll(project: Project): Promise<Validation> {
-  const { catalog, settingsProblems } = project;
+function missingLock({ repo }: Place, locked: boolean): Problem[] {
+  if (!locked || existsSync(join(repo, LOCK_FILE))) return [];
+  return [
+    {
+      severity: "warning",
+      code: "lock-mismatch",
+      message: "there is no lock file",
+      hint: "run `horde lock`, and commit the file",
+      source: sourceOf(LOCK_FILE, ""),
+      site: { path: [] },
+    },
+  ];
+}
+
+async function validateAll(project: Project, locked: boolean): Promise<Validation> {
+  const { catalog, settingsProblems, place } = project;
+  const passes = (problems: Problem[]): boolean =>
+    !problems.some((problem) => isError(problem) || (locked && problem.code === "lock-mismatch"));
   const results = catalog.entries().map((entry) => {
-    const { problems } = project.compile(catalog.read(entry), entry.name, undefined);
+    const { problems: own, pins = {} } = project.compile(catalog.read(entry), entry.name, undefined);
+    // The pin of a broken template means nothing.
+    const problems = own.some(isError) ? own : [...own, ...lockProblems(place, pins)];
     return {
       problems,
       listed: {
         name: entry.name,
         source: entry.builtin ? "builtin" : entry.file,
-        ok: !problems.some(isError),
+        ok: passes(problems),
       },
     };
   });
-  const problems = [...settingsProblems, ...results.flatMap((result) => result.problems)];
+  const problems = [
+    ...settingsProblems,
+    ...missingLock(place, locked),
+    ...results.flatMap((result) => result.problems),
+  ];
   return {
-    ok: !problems.some(isError),
+    ok: passes(problems),
     ...NO_PLAN,
     templates: results.map(({ listed }) => listed),
     diagnostics: await locateAll(problems),
@@ -93,19 +127,21 @@ async function validateAll(project: Project): Promise<Validation> {
 export async function validate(raw: ValidateInput = {}): Promise<Validation> {
   const input = checkInput(validateInput, raw);
   const project = new Project(placeOf(input));
+  const { locked = false } = input;
   if (input.template === undefined) {
     if (input.inputs) throw new Refusal("--input needs a template", "name the template that takes it");
-    return validateAll(project);
+    return validateAll(project, locked);
   }
   const { pinned, diagnostics } = await project.check(input.template, input, EXAMPLE_OBJECTIVE);
   if (!pinned) return { ok: false, ...NO_PLAN, diagnostics };
   const { plan, hash } = pinned;
+  const unlocked = [...missingLock(project.place, locked), ...lockProblems(project.place, plan.pins)];
   return {
-    ok: true,
+    ok: !locked || unlocked.length === 0,
     plan_hash: hash,
     pins: plan.pins,
     outputs: aliasesOf(plan),
     steps: plannedSteps(plan),
-    diagnostics,
+    diagnostics: [...diagnostics, ...(await locateAll(unlocked))],
   };
 }

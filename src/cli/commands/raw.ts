@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { graph } from "../../operations/graph/graph.js";
+import { GRAPH_FORMATS, graph } from "../../operations/graph/graph.js";
 import { logs } from "../../operations/logs.js";
 import { plan } from "../../operations/plan.js";
 import { EXIT, type Handler } from "../invocation.js";
@@ -32,7 +32,7 @@ export const planCommand: Handler = async (invocation) => {
 };
 
 export const graphCommand: Handler = async (invocation) => {
-  const format = invocation.choice("format", ["text", "mermaid", "dot"]);
+  const format = invocation.choice("format", GRAPH_FORMATS);
   process.stdout.write(
     await graph({ ...invocation.place, ...invocation.values, target: invocation.args[0]!, format }),
   );

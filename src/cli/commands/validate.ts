@@ -1,6 +1,8 @@
+import { Refusal } from "../../operations/errors.js";
 import { type PlannedStep, type Validation, validate } from "../../operations/validate.js";
-import { EXIT, type Handler } from "../invocation.js";
-import { brief, type Colors, counted, plain, table } from "../terminal.js";
+import { EXIT, type Handler, type Invocation } from "../invocation.js";
+import { brief, type Colors, counted, plain, table, writeLines } from "../terminal.js";
+import { version } from "../version.js";
 import { printDiagnostics } from "../views/diagnostics.js";
 
 function rowOf({ id, kind, role, needs, scope, attempts, when, join }: PlannedStep): string[] {
@@ -38,13 +40,45 @@ function linesOf({ ok, plan_hash, pins, steps, templates }: Validation, colors: 
   ];
 }
 
+const differsFromLock = ({ ok, diagnostics }: Validation): boolean =>
+  !ok && diagnostics.every(({ severity }) => severity !== "error");
+
+async function show(validation: Validation, invocation: Invocation): Promise<void> {
+  const { diagnostics } = validation;
+  const { format } = invocation;
+  printDiagnostics(diagnostics);
+  if (differsFromLock(validation)) writeLines(process.stderr, ["With --locked, the lock file must match."]);
+  if (format === "github" || format === "sarif") {
+    const { githubLines, sarifOf } = await import("../views/annotations.js");
+    writeLines(
+      process.stdout,
+      format === "github"
+        ? githubLines(diagnostics)
+        : [JSON.stringify(sarifOf(diagnostics, version()), null, 2)],
+    );
+  } else if (format === "json" && invocation.flag("watch"))
+    writeLines(process.stdout, [JSON.stringify(validation)]);
+  else await invocation.print(validation, (colors) => linesOf(validation, colors));
+}
+
 export const validateCommand: Handler = async (invocation) => {
-  const validation = await validate({
+  const input = {
     ...invocation.place,
     ...invocation.values,
     template: invocation.args[0],
-  });
-  printDiagnostics(validation.diagnostics);
-  await invocation.print(validation, (colors) => linesOf(validation, colors));
-  return validation.ok ? EXIT.fine : EXIT.invalid;
+    locked: invocation.flag("locked"),
+  };
+  if (invocation.flag("watch")) {
+    if (invocation.format === "sarif")
+      throw new Refusal(
+        "a SARIF log is one document, so it cannot be watched",
+        "leave out --watch, or use json",
+      );
+    const { keepValidating } = await import("./validate-watch.js");
+    return keepValidating(input, (validation) => show(validation, invocation));
+  }
+  const validation = await validate(input);
+  await show(validation, invocation);
+  if (validation.ok) return EXIT.fine;
+  return differsFromLock(validation) ? EXIT.failed : EXIT.invalid;
 };

@@ -9,6 +9,8 @@ export interface CommandSpec {
   examples: string[];
   /** It prints raw text, so the options that choose between text and JSON do not apply. */
   raw?: true;
+  /** What `--format` takes besides text and json. */
+  formats?: string[];
   /** Loaded when it is run, so that no command pays for another's imports. */
   load(): Promise<Handler>;
 }
@@ -18,9 +20,9 @@ export const PLACE_OPTIONS: Option[] = [
   ["--data-dir <dir>", "Where tasks, logs and worktrees are kept"],
 ];
 
-export const FORMAT_OPTIONS: Option[] = [
+export const formatOptions = (others: string[] = []): Option[] => [
   ["--json", "Print JSON (the default when piped)"],
-  ["--format <format>", "text or json"],
+  ["--format <format>", `${["text", ...others].join(", ")} or json`],
 ];
 
 export const VALUES: Option[] = [

@@ -1,7 +1,7 @@
-import { topologicalOrder } from "../../plan/order.js";
 import type { Box, Drawing } from "./drawing.js";
+import { stagesOf } from "./stages.js";
 
-const captionOf = ({ detail, state }: Box): string => [detail, state].filter(Boolean).join(", ");
+export const captionOf = ({ detail, state }: Box): string => [detail, state].filter(Boolean).join(", ");
 const oneLine = (text: string): string => text.replace(/\p{Cc}/gu, " ");
 
 /** Boxes inside their groups, a line each. */
@@ -57,20 +57,14 @@ export function dot(drawing: Drawing): string[] {
 
 /** The steps by stage: those of one stage do not need each other. */
 export function text(drawing: Drawing): string[] {
-  const nodes = drawing.nodes().filter((node) => drawing.node(node).detail !== undefined);
-  const position = new Map(nodes.map((node, at) => [node, at]));
-  const before = nodes.map((node) => drawing.predecessors(node)!.map((need) => position.get(need)!));
-  const stages = nodes.map(() => 1);
-  for (const at of topologicalOrder(before))
-    for (const need of before[at]!) stages[at] = Math.max(stages[at]!, stages[need]! + 1);
-  const order = [...nodes.keys()].sort((a, b) => stages[a]! - stages[b]!);
-  return order.map((at, index) => {
-    const box = drawing.node(nodes[at]!);
-    const needs = drawing.inEdges(nodes[at]!)!.map((edge) => {
+  const order = [...stagesOf(drawing)].sort(([, a], [, b]) => a - b);
+  return order.map(([node, number], index) => {
+    const box = drawing.node(node);
+    const needs = drawing.inEdges(node)!.map((edge) => {
       const { label } = drawing.edge(edge);
       return drawing.node(edge.v).id + (label ? ` (${label})` : "");
     });
-    const stage = stages[at] === stages[order[index - 1] ?? -1] ? "" : String(stages[at]);
+    const stage = number === order[index - 1]?.[1] ? "" : String(number);
     return oneLine(
       `${stage.padEnd(3)} ${box.id} [${captionOf(box)}]${needs.length > 0 ? ` <- ${needs.join(", ")}` : ""}`,
     );

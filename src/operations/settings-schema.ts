@@ -1,0 +1,78 @@
+import { type JsonSchema, jsonSchemaOf, tableOf, under } from "../formats/toml/json-schema.js";
+import { DEFAULT_SETTINGS, settingsKeys } from "../settings/schema.js";
+
+const TOP: Record<keyof typeof settingsKeys, string> = {
+  concurrency: "How many steps of one task may run at once.",
+  autonomy: "False asks for a person's approval.",
+  default_template: "For run and submit without a template.",
+  timeout_seconds: "For each attempt, unless the step has its own.",
+  step_budget_seconds: "Each step's time budget.",
+  max_tool_rounds: "The most rounds of tool calls in a native agent's turn.",
+  max_identical_tool_calls: "How often a native agent may repeat one tool call.",
+  tool_event_bytes: "How much of a tool's output an event keeps.",
+  allow_commands: "False refuses a plan that has a command step or checks.",
+  protect: "Paths or globs that no step may change.",
+  pass_env: "More variables for steps. Only in your own settings.",
+  providers: "The agents, by name.",
+  executors: "The roles that steps may name.",
+  fallbacks: 'role = "role": who takes the next attempt after a failure.',
+  skills: "Skills by name, each with its path.",
+  limits: "Caps that a repository or a flag cannot raise.",
+  delivery: "How a delivery step opens and merges a pull request.",
+  notify: "Where to send a task's events.",
+};
+
+const OVERRIDABLE = {
+  model: "The model that the agent is asked to use.",
+  program: "The agent's program: a name on PATH, or a path.",
+  max_tokens: "The most tokens in a reply.",
+  max_price: "The highest price that an HTTP provider may charge.",
+  max_api_cost_usd: "The most that one attempt may cost.",
+  extra_body: "More fields for each HTTP request.",
+  network: "Whether the agent's tools may use the network.",
+};
+
+const descriptions = {
+  ...TOP,
+  ...under("providers", {
+    ...OVERRIDABLE,
+    kind: "Which adapter runs the agent.",
+    auth_mode: "Use only the CLI's login, or only an API key.",
+    base_url: "The endpoint, in place of the vendor's.",
+    api_key_env: "The name of the variable that holds the API key.",
+    args: "More arguments for the program.",
+    stream: "Whether an HTTP provider streams its replies.",
+  }),
+  ...under("executors", {
+    ...OVERRIDABLE,
+    provider: "The provider that plays this role.",
+    step_budget_seconds: "The time budget of this role's steps.",
+  }),
+  ...under("limits", { workers: "A cap on concurrency.", environments: "A cap on apps running at once." }),
+  ...under("delivery", {
+    enabled: "Whether delivery steps may run.",
+    merge: "Merge the pull request once its checks pass.",
+    repository: "The GitHub repository, as owner/name.",
+    base: "The branch that the pull request targets.",
+    program: "The GitHub CLI's program.",
+    deploy_workflow: "The workflow that deploys after the merge.",
+    health_url: "A URL that answers once the deployment is healthy.",
+    environment: "The environment to deploy to.",
+  }),
+  ...under("notify", {
+    webhook: "The URL to post to.",
+    webhook_env: "The name of a variable that holds that URL.",
+    command: "A program to run, with its arguments.",
+    events: "The events to send.",
+    timeout_seconds: "For each message.",
+  }),
+};
+
+export function settingsSchema(): JsonSchema {
+  // The default tables are merged with the user's, so an editor should not offer to write them out.
+  const { providers: _providers, executors: _executors, ...defaults } = DEFAULT_SETTINGS;
+  return jsonSchemaOf("horde settings", tableOf(settingsKeys), {
+    descriptions,
+    defaults: { ...defaults, "executors.provider": "default" },
+  });
+}

@@ -1,0 +1,94 @@
+import { statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PROJECT_FOLDER } from "../formats/catalog.js";
+import { LOCK_FILE } from "../formats/lock-file.js";
+import { isTable } from "../formats/table.js";
+import { readTextFile } from "../formats/text-file.js";
+import { parseToml } from "../formats/toml/document.js";
+import { Project } from "./compile.js";
+import { Refusal } from "./errors.js";
+import { checkInput, type Place, placeOf } from "./operation.js";
+import { userSettingsPath } from "./settings.js";
+import { type ValidateInput, type Validation, validate, validateInput } from "./validate.js";
+
+/** Paths are polled: unlike a watcher, that outlasts renames, folders that come and go, and network mounts. */
+const POLL_MS = 100;
+
+const REPOSITORY_FILES = [".horde.toml", ".horde/horde.toml", LOCK_FILE];
+
+/** Also those that do not exist yet. */
+function promptFilesOf(template: string): string[] {
+  const steps = parseToml(template, readTextFile(template)).data?.steps;
+  return (Array.isArray(steps) ? steps : []).flatMap((step) =>
+    isTable(step) && typeof step.instructions_file === "string"
+      ? [resolve(dirname(template), step.instructions_file)]
+      : [],
+  );
+}
+
+function filesRead(place: Place, { template, objectiveFile }: ValidateInput): string[] {
+  const project = new Project(place);
+  const named = template === undefined ? [] : [resolve(template), resolve(place.repo, template)];
+  const given = template === undefined ? undefined : project.pathOf(template);
+  const templates = [...project.catalog.project.map(({ path }) => path), ...(given ? [given] : [])];
+  return [
+    userSettingsPath(place),
+    ...REPOSITORY_FILES.map((name) => join(place.repo, name)),
+    ...(objectiveFile === undefined ? [] : [resolve(objectiveFile)]),
+    ...named,
+    ...templates,
+    ...templates.flatMap(promptFilesOf),
+  ];
+}
+
+function stampOf(paths: string[]): string {
+  const stamps = paths.map((path) => {
+    try {
+      const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+      return [path, ino, size, mtimeMs, ctimeMs];
+    } catch {
+      return [path];
+    }
+  });
+  return JSON.stringify(stamps);
+}
+
+/** Validates now, and after each change to a file that it reads, until `signal`. A later refusal is yielded. */
+export async function* watchValidation(
+  raw: ValidateInput,
+  signal: AbortSignal,
+): AsyncGenerator<Validation | Refusal> {
+  const input = checkInput(validateInput, raw);
+  const place = placeOf(input);
+  let files: string[] = [];
+  let validated: string | undefined;
+  const stampAll = (): string => stampOf([join(place.repo, PROJECT_FOLDER), ...files]);
+  while (!signal.aborted) {
+    const folder = stampOf([join(place.repo, PROJECT_FOLDER)]);
+    const isFirst = validated === undefined;
+    let seen = stampAll();
+    try {
+      files = filesRead(place, input);
+      // A template that arrived during the listing is missing from it.
+      if (folder !== stampOf([join(place.repo, PROJECT_FOLDER)])) continue;
+      seen = stampAll();
+      // An editor's swap file changes the folder and nothing else.
+      const stamp = stampOf(files);
+      if (stamp !== validated) {
+        validated = stamp;
+        yield await validate(input);
+      }
+    } catch (error) {
+      if (isFirst || !(error instanceof Refusal)) throw error;
+      yield error;
+    }
+    // A save may take several steps, so a change counts once two looks agree on it.
+    for (let before = seen; !signal.aborted; ) {
+      await sleep(POLL_MS);
+      const now = stampAll();
+      if (now !== seen && now === before) break;
+      before = now;
+    }
+  }
+}
