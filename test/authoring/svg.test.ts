@@ -37,7 +37,7 @@ test("a plan too large to lay out is refused", async () => {
   const project = new Project();
   project.template(
     "t",
-    Array.from({ length: 3000 }, (_, at) => simulated(`s${at}`)),
+    Array.from({ length: 7000 }, (_, at) => simulated(`s${at}`)),
   );
   expect(await draw(project, "t")).toMatchObject({
     code: 2,

@@ -17,7 +17,7 @@ export interface Layout extends Size {
 }
 
 /** Layout time grows faster than `bulkOf`, and is a few seconds here. */
-const LARGEST_BULK = 1500;
+const LARGEST_BULK = 6000;
 
 /** What dagre has to order: each step, and each arrow and each side of a group once for every stage it crosses. */
 function bulkOf(drawing: Drawing): number {
@@ -40,16 +40,18 @@ function bulkOf(drawing: Drawing): number {
   return bulk * (1 + depthOf() / 4);
 }
 
+const tooLarge = (drawing: Drawing): Refusal =>
+  new Refusal(
+    `the plan is too large to lay out as SVG (${drawing.nodeCount()} boxes, ${drawing.edgeCount()} arrows)`,
+    "draw one of its included templates, or use --format dot with Graphviz, or --format text",
+  );
+
 export async function layOut(
   drawing: Drawing,
   sizeOfBox: (node: string) => Size,
   sizeOfLabel: (label: string) => Size,
 ): Promise<Layout> {
-  if (bulkOf(drawing) > LARGEST_BULK)
-    throw new Refusal(
-      `the plan is too large to lay out as SVG (${drawing.nodeCount()} boxes, ${drawing.edgeCount()} arrows)`,
-      "draw one of its included templates, or use --format dot with Graphviz, or --format text",
-    );
+  if (bulkOf(drawing) > LARGEST_BULK) throw tooLarge(drawing);
   const { Graph, layout } = await import("@dagrejs/dagre");
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ compound: true });
   graph.setGraph({ nodesep: 30, ranksep: 44, marginx: 16, marginy: 16 });
@@ -62,7 +64,12 @@ export async function layOut(
     const { label } = drawing.edge(edge);
     graph.setEdge(edge.v, edge.w, label ? { ...sizeOfLabel(label), labelpos: "c" } : {});
   }
-  layout(graph);
+  try {
+    layout(graph);
+  } catch (error) {
+    // dagre recurses along chains, and a long one overflows the stack.
+    throw error instanceof RangeError ? tooLarge(drawing) : error;
+  }
   const { width = 0, height = 0 } = graph.graph();
   return {
     width,
