@@ -1,9 +1,9 @@
 // Builds dist/: the command as CommonJS bundles, which start fastest, and the library as an ES module with types.
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { writeCodeCaches } from "./code-caches.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
@@ -36,12 +36,24 @@ const lateBundles = {
   },
 };
 
+/** The command bundles better-sqlite3's JavaScript, and names its addon outright in place of searching for it. */
+const sqliteAddon = {
+  name: "sqlite-addon",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^bindings$/ }, ({ path }) => ({ path, namespace: "addon" }));
+    onLoad({ filter: /.*/, namespace: "addon" }, () => ({
+      contents: 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node");',
+    }));
+  },
+};
+
 const results = await Promise.all([
   build({
     ...commonJs,
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli/main.cjs",
-    plugins: [lateBundles],
+    plugins: [lateBundles, sqliteAddon],
+    external: ["*.node"],
     minifySyntax: true,
     minifyWhitespace: true,
     legalComments: "none",
@@ -68,31 +80,17 @@ const results = await Promise.all([
 ]);
 chmodSync("dist/cli/horde.cjs", 0o755);
 
-// The launcher reads the bundle a byte per character, which is faster than decoding it.
-const ascii = readFileSync("dist/cli/main.cjs", "utf8").replace(
-  /[\u0080-\uffff]/g,
-  (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-);
-writeFileSync("dist/cli/main.cjs", ascii);
+// The launcher reads a bundle a byte per character, which is faster than decoding it.
+const bundles = ["main", ...Object.keys(LATE)].map((name) => `${name}.cjs`);
+for (const file of bundles.map((name) => join("dist/cli", name))) {
+  const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+}
 
-// V8 caches the functions that have run, so the cache is taken after a validate.
-const scratch = mkdtempSync(join(tmpdir(), "horde-build-"));
-const warmUp = `
-  import { writeFileSync } from "node:fs";
-  import { CODE_CACHE, loadMain } from "./src/cli/launcher.ts";
-  const { main, script } = loadMain();
-  main(["validate", "github-actions"]).then(async (code) => {
-    await main(["validate", "github-actions", "--format", "text"]);
-    writeFileSync(CODE_CACHE, script.createCachedData());
-    process.exitCode = code;
-  });`;
-await build({ ...commonJs, stdin: { contents: warmUp, resolveDir: "." }, outfile: "dist/cli/warm-up.cjs" });
-execFileSync(process.execPath, [join(process.cwd(), "dist/cli/warm-up.cjs")], {
-  cwd: scratch,
-  env: { HOME: scratch },
-  stdio: ["ignore", "ignore", "inherit"],
-});
-for (const path of [scratch, "dist/cli/warm-up.cjs"]) rmSync(path, { recursive: true });
+const warmUp = join(process.cwd(), "dist/cli/warm-up.cjs");
+await build({ ...commonJs, entryPoints: ["scripts/warm-up.mjs"], outfile: warmUp });
+writeCodeCaches(warmUp);
+rmSync(warmUp);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const bundled = [

@@ -89,6 +89,12 @@ function show() {
     plan_hash,
   );
 
+  say("Months after a merge, even a squash without trailers, a line still leads back to its step and plan.");
+  type(`git merge --quiet --squash ${branch} && git commit --quiet --message "Add slug and title"`);
+  type(`horde audit src/slug.mjs:1${text}`);
+  const audit = ask("audit", "src/slug.mjs:1");
+  assert.deepEqual([audit.verified, audit.step, audit.plan_hash], [true, "repair", plan_hash]);
+
   say("The agent here was a script, and the repository is now removed. The templates are in fixtures/demo.");
 }
 

@@ -27,7 +27,7 @@ export { type Ejected, type EjectInput, eject } from "./operations/eject.js";
 export { type Diagnostic, InvalidFiles, Refusal } from "./operations/errors.js";
 export { type EventsInput, events, type TaskEvent, type WatchInput, watch } from "./operations/events.js";
 export { type GraphInput, graph } from "./operations/graph/graph.js";
-export { type Initialised, type InitInput, init } from "./operations/init.js";
+export { type InitInput, type Initialised, init } from "./operations/init.js";
 export {
   type AttemptView,
   type ChangedFile,

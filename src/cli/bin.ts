@@ -1,8 +1,6 @@
 #!/usr/bin/env node
-import { loadMain } from "./launcher.js";
+import { launch } from "./launcher.js";
 
-void loadMain()
-  .main(process.argv.slice(2))
-  .then((code) => {
-    process.exitCode = code;
-  });
+void launch(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

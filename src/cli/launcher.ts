@@ -4,20 +4,43 @@ import { join } from "node:path";
 import { Script } from "node:vm";
 import type { main } from "./main.js";
 
-export const CODE_CACHE = join(import.meta.dirname, "main.cache");
+/** Reading a code cache takes time with its size, so these commands each have one with only what they run. */
+const OWN_CACHE = ["validate", "list", "audit"];
 
-/**
- * Loads the bundled command through V8's code cache, which spares parsing and compiling it on every start.
- * V8 itself sets aside a cache that another version of it made.
- */
-export function loadMain(): { main: typeof main; script: Script } {
-  const filename = join(import.meta.dirname, "main.cjs");
+/** The scripts that have been compiled, by the file that their code cache has. */
+export const compiled = new Map<string, Script>();
+const loaded = new Map<string, unknown>();
+
+/** Runs a bundle through V8's code cache. V8 itself sets aside a cache that another version of it made. */
+function load(bundle: string, cacheName = bundle): unknown {
+  if (loaded.has(bundle)) return loaded.get(bundle);
+  const [filename, cache] = [
+    join(import.meta.dirname, bundle),
+    join(import.meta.dirname, `${cacheName}.cache`),
+  ];
   const source = `(function (module, require, __dirname) {${readFileSync(filename, "latin1")}\n})`;
   const script = new Script(source, {
     filename,
-    cachedData: existsSync(CODE_CACHE) ? readFileSync(CODE_CACHE) : undefined,
+    cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
   });
-  const module = { exports: {} as { main: typeof main } };
-  script.runInThisContext()(module, createRequire(filename), import.meta.dirname);
-  return { main: module.exports.main, script };
+  compiled.set(cache, script);
+  const requirePackage = createRequire(filename);
+  const module = { exports: {} };
+  script.runInThisContext()(
+    module,
+    (name: string) => (name.startsWith("./") ? load(name) : requirePackage(name)),
+    import.meta.dirname,
+  );
+  loaded.set(bundle, module.exports);
+  return module.exports;
+}
+
+/** Returns the exit code. */
+export function launch(argv: string[]): Promise<number> {
+  return (
+    load(
+      "main.cjs",
+      OWN_CACHE.find((command) => command === argv[0]),
+    ) as { main: typeof main }
+  ).main(argv);
 }

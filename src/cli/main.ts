@@ -11,6 +11,8 @@ const SYSTEM_HINTS: Record<string, string> = {
   SQLITE_FULL: "free some disk space; a task that was running can then be resumed",
   EACCES: "check the permissions of that path",
   SQLITE_CORRUPT: "the store is damaged: restore it from a backup, or choose another --data-dir",
+  MODULE_NOT_FOUND:
+    "better-sqlite3 was installed without its addon; let npm run its install script: npm rebuild better-sqlite3",
   ERR_DLOPEN_FAILED: "the SQLite module was built for another Node.js; install horde again",
 };
 

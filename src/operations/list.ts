@@ -17,24 +17,16 @@ export interface ListedTask {
   created: number;
 }
 
-/** Newest first. With `repo`, only that repository's tasks. */
-export async function list(raw: ListInput = {}): Promise<ListedTask[]> {
+/** What `list` returns, as JSON text. */
+export async function listAsJson(raw: ListInput = {}): Promise<string> {
   const input = checkInput(listInput, raw);
   const place = placeOf(input);
   return withStore(place, (store) =>
-    store
-      .tasks({ repo: input.repo === undefined ? undefined : place.repo, limit: input.limit })
-      .map((row) => {
-        const { id, objective, repo, template, plan_hash } = row;
-        return {
-          id,
-          objective,
-          repo,
-          template,
-          status: store.statusOf(row),
-          plan_hash,
-          created: Math.floor(row.created / 1000),
-        };
-      }),
+    store.listing({ repo: input.repo === undefined ? undefined : place.repo, limit: input.limit }),
   );
+}
+
+/** Newest first. With `repo`, only that repository's tasks. */
+export async function list(raw: ListInput = {}): Promise<ListedTask[]> {
+  return JSON.parse(await listAsJson(raw));
 }

@@ -20,7 +20,7 @@ export async function withStore<T>(place: Place, work: (store: Store) => T | Pro
 /** Inside a repository, `last` is that repository's last task. */
 export function findTask(store: Store, place: Place, name: string): TaskRow {
   if (name === "last") {
-    const [last] = store.tasks({ repo: place.inRepository ? place.repo : undefined, limit: 1 });
+    const last = store.latest(place.inRepository ? place.repo : undefined);
     if (last) return last;
     throw new Refusal(
       `no task has run${place.inRepository ? ` in ${place.repo}` : ""} yet`,

@@ -17,6 +17,7 @@ import { withStore } from "./lookup.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
 import { hostEnvOf } from "./settings.js";
+import { checkExpectedHash, uncommittedWarning } from "./start-checks.js";
 import type { Summary } from "./summary.js";
 
 export const runInput = z.strictObject({
@@ -48,14 +49,6 @@ export interface Prepared {
   notices: Notices;
 }
 
-async function uncommittedWarning(repository: Repository): Promise<string[]> {
-  // Templates and settings are read from the checkout and pinned, so they are not left out.
-  const files = (await repository.uncommitted()).filter((path) => !/^\.horde(\/|\.toml$)/.test(path));
-  return files.length === 0
-    ? []
-    : [`the task starts from HEAD, without your uncommitted changes to ${someOf(files, 5)}`];
-}
-
 /** Returns warnings in place of refusing, if the user has asked for that. */
 function checkLock(place: Place, pins: Record<string, string>, unlocked: boolean): string[] {
   const problems = lockProblems(place, pins);
@@ -73,13 +66,7 @@ export async function prepare(input: RunInput, project = new Project(placeOf(inp
   const target = input.template ?? project.settings.default_template;
   const inputs = inputsOf(input);
   const { plan, bytes, hash, name, diagnostics } = await project.pin(target, { inputs });
-  if (input.expect !== undefined && ![hash, hash.replace("sha256:", "")].includes(input.expect)) {
-    throw new Refusal(
-      `the plan's hash is ${hash}, not ${input.expect}`,
-      "a template or an input has changed; review it with `horde validate`",
-      "failed",
-    );
-  }
+  checkExpectedHash(hash, input.expect);
   const graph = graphOf(plan);
   const lockWarnings = checkLock(place, plan.pins, input.unlocked ?? false);
   const warnings = [...lockWarnings, ...checkPlan(graph, project.settings)];

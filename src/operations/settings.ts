@@ -19,7 +19,7 @@ import {
 import { overreach } from "../settings/trust.js";
 import type { Place } from "./operation.js";
 
-const REPOSITORY_FILES = [".horde.toml", ".horde/horde.toml"];
+export const REPOSITORY_FILES = [".horde.toml", ".horde/horde.toml"];
 
 export const userSettingsPath = (place: Place): string => join(place.configDir, "config.toml");
 

@@ -9,13 +9,11 @@ import { parseToml } from "../formats/toml/document.js";
 import { Project } from "./compile.js";
 import { Refusal } from "./errors.js";
 import { checkInput, type Place, placeOf } from "./operation.js";
-import { userSettingsPath } from "./settings.js";
+import { REPOSITORY_FILES, userSettingsPath } from "./settings.js";
 import { type ValidateInput, type Validation, validate, validateInput } from "./validate.js";
 
 /** Paths are polled: unlike a watcher, that outlasts renames, folders that come and go, and network mounts. */
 const POLL_MS = 100;
-
-const REPOSITORY_FILES = [".horde.toml", ".horde/horde.toml", LOCK_FILE];
 
 /** Also those that do not exist yet. */
 function promptFilesOf(template: string): string[] {
@@ -34,7 +32,7 @@ function filesRead(place: Place, { template, objectiveFile }: ValidateInput): st
   const templates = [...project.catalog.project.map(({ path }) => path), ...(given ? [given] : [])];
   return [
     userSettingsPath(place),
-    ...REPOSITORY_FILES.map((name) => join(place.repo, name)),
+    ...[...REPOSITORY_FILES, LOCK_FILE].map((name) => join(place.repo, name)),
     ...(objectiveFile === undefined ? [] : [resolve(objectiveFile)]),
     ...named,
     ...templates,

@@ -72,10 +72,29 @@ export class Store {
     return this.#database.transaction(create).immediate();
   }
 
-  /** Newest first. */
-  tasks({ repo, limit = -1 }: { repo?: string; limit?: number } = {}): TaskRow[] {
-    const query = `SELECT * FROM tasks ${repo === undefined ? "" : "WHERE repo = @repo"} ORDER BY number DESC LIMIT @limit`;
-    return this.#database.prepare(query).all({ repo, limit }) as TaskRow[];
+  latest(repo?: string): TaskRow | undefined {
+    const query = `SELECT * FROM tasks ${repo === undefined ? "" : "WHERE repo = @repo"} ORDER BY number DESC LIMIT 1`;
+    return this.#database.prepare(query).get({ repo }) as TaskRow | undefined;
+  }
+
+  /** A JSON array, newest first and a task to a line. SQLite writes it several times faster than it hands over rows. */
+  listing({ repo, limit = -1 }: { repo?: string; limit?: number }): string {
+    const running = this.#database
+      .prepare(
+        "SELECT id, status FROM tasks INDEXED BY tasks_unsealed WHERE sealed = 0 AND status = 'running'",
+      )
+      .all() as TaskRow[];
+    const ownerless = JSON.stringify(
+      running.filter((row) => this.statusOf(row) === "interrupted").map(({ id }) => id),
+    );
+    const query = `
+      SELECT '[' || coalesce(group_concat(json_object(
+        'id', id, 'objective', objective, 'repo', repo, 'template', template,
+        'status', iif(status = 'running' AND id IN (SELECT value FROM json_each(@ownerless)), 'interrupted', status),
+        'plan_hash', plan_hash, 'created', created / 1000
+      ), ',' || char(10)), '') || ']'
+      FROM (SELECT * FROM tasks ${repo === undefined ? "" : "WHERE repo = @repo"} ORDER BY number DESC LIMIT @limit)`;
+    return this.#database.prepare(query).pluck().get({ repo, limit, ownerless }) as string;
   }
 
   withPrefix(prefix: string): TaskRow[] {

@@ -19,6 +19,7 @@ const MAY_IMPORT = {
   steps: "agents workspace process settings plan",
   store: "scheduler plan",
   engine: "scheduler steps store workspace settings plan",
+  audit: "store workspace plan",
   operations: FOLDERS.filter((name) => name !== "cli").join(" "),
   cli: "operations",
 };

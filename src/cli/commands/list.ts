@@ -1,6 +1,6 @@
-import { list } from "../../operations/list.js";
+import { list, listAsJson } from "../../operations/list.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { brief, fittedTable, plain } from "../terminal.js";
+import { brief, fittedTable, plain, writeLines } from "../terminal.js";
 import { painted, shortId } from "../views/states.js";
 
 function localMinute(unixSeconds: number): string {
@@ -9,7 +9,12 @@ function localMinute(unixSeconds: number): string {
 }
 
 export const listCommand: Handler = async (invocation) => {
-  const tasks = await list({ ...invocation.place, limit: invocation.number("limit") });
+  const input = { ...invocation.place, limit: invocation.number("limit") };
+  if (invocation.wantsJson) {
+    writeLines(process.stdout, [await listAsJson(input)]);
+    return EXIT.fine;
+  }
+  const tasks = await list(input);
   await invocation.print(tasks, (colors) => {
     if (tasks.length === 0) return ['No tasks yet. Try: horde run simulated --objective "try it"'];
     const isOneRepository = tasks.every(({ repo }) => repo === tasks[0]!.repo);

@@ -1,0 +1,46 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const TEMPLATE = `
+name = "warm"
+version = "1"
+steps = [
+  { id = "write", kind = "command", scope = ["file"], command = ["sh", "-c", "echo {{task}} > file"] },
+  { id = "read", kind = "command", needs = ["write"], command = ["cat", "file"] },
+]`;
+
+const COMMANDS = [
+  ["validate", "github-actions"],
+  ["validate", "github-actions", "--format", "text"],
+  ["run", "./warm.toml", "--objective", "warm", "--format", "text"],
+  ["summary", "last"],
+  ["list"],
+  ["audit", "last"],
+];
+
+/**
+ * V8 caches only the functions that have run, so the commands are run in a scratch repository.
+ * Where one cannot run, as without git, its cache is just smaller.
+ */
+export function writeCodeCaches(warmUpProgram) {
+  const cwd = mkdtempSync(join(tmpdir(), "horde-build-"));
+  const run = (program, ...args) =>
+    spawnSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: cwd }, stdio: "ignore" });
+  writeFileSync(join(cwd, "warm.toml"), TEMPLATE);
+  run("git", "init");
+  run(
+    "git",
+    "-c",
+    "user.name=build",
+    "-c",
+    "user.email=build@localhost",
+    "commit",
+    "--allow-empty",
+    "--message",
+    "start",
+  );
+  for (const args of COMMANDS) run(process.execPath, warmUpProgram, ...args);
+  rmSync(cwd, { recursive: true });
+}
