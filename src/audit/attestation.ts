@@ -31,13 +31,14 @@ export interface Statement {
   };
 }
 
-/** `attempts` are those that made the subject. */
+/** `attempts` and `manualCommits` are what made the subject. */
 export function statementOf(
   subject: { name: string; commit: string },
   record: TaskRecord,
   plan: Plan,
   planHash: string,
   attempts: RecordedAttempt[],
+  manualCommits: string[],
 ): Statement {
   const { template, settings_hash, status, unlocked, rerun_of } = record;
   return {
@@ -51,6 +52,7 @@ export function statementOf(
         internalParameters: { settings_hash, status },
         resolvedDependencies: [
           { name: "base", digest: { gitCommit: record.base } },
+          ...manualCommits.map((gitCommit) => ({ name: "manual commit", digest: { gitCommit } })),
           { name: "plan", digest: { sha256: planHash.replace("sha256:", "") } },
           ...Object.entries(plan.pins).map(([name, sha256]) => ({
             name: `template ${name}`,

@@ -17,12 +17,34 @@ function afterEdits(before: Writers, edits: Edit[], writer: number): Writers {
   return after.concat(before.slice(old));
 }
 
+/** The writers of the lines that a commit takes out of the files that it deletes, by their text. */
+function writersOfDeleted({ files }: Patch, writers: Map<string, Writers>): Map<string, Writers> {
+  const byText = new Map<string, Writers>();
+  for (const [path, { deleted = [] }] of files) {
+    for (const [at, text] of deleted.entries()) {
+      if (!byText.has(text)) byText.set(text, []);
+      byText.get(text)!.push(writers.get(path)?.[at] ?? NOBODY);
+    }
+  }
+  return byText;
+}
+
+/** As for git, a new file is a renamed one if half of it comes from deleted files. Those lines keep their writers. */
+function afterRename(created: string[], deleted: Map<string, Writers>, writer: number): Writers | undefined {
+  const moved = created.filter((text) => deleted.get(text)?.length).join("\n");
+  if (2 * moved.length < created.join("\n").length) return undefined;
+  return created.map((text) => deleted.get(text)?.shift() ?? writer);
+}
+
 /** Replays the commits' patches, to say which of them wrote each line that the whole patch adds. */
 export function writersOfAddedLines(commits: Patch[], whole: Patch): TaskRecord["lines"] {
   const writers = new Map<string, Writers>();
-  commits.forEach(({ files }, writer) => {
-    for (const [path, { edits }] of files)
-      writers.set(path, afterEdits(writers.get(path) ?? [], edits, writer));
+  commits.forEach((patch, writer) => {
+    const deleted = writersOfDeleted(patch, writers);
+    for (const [path, { edits, created }] of patch.files) {
+      const renamed = created && afterRename(created, deleted, writer);
+      writers.set(path, renamed ?? afterEdits(writers.get(path) ?? [], edits, writer));
+    }
   });
   return [...whole.files].map(([path, { edits }]) => {
     const runs: [number, number][] = [];

@@ -4,6 +4,7 @@ import { Refusal } from "../plan/refusal.js";
 const hash = z.string().check(z.regex(/^sha256:[0-9a-f]{64}$/));
 const digest = z.string().check(z.regex(/^[0-9a-f]{64}$/));
 const commit = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+const sides = z.optional(z.object({ before: digest, after: digest }));
 const optionalText = z.optional(z.string());
 
 export const TASK_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
@@ -43,9 +44,10 @@ const record = z.object({
   head: commit,
   attempts: z.array(attempt),
   /** The branch, oldest first, each commit with its patch's digest. One that no attempt names is a person's. */
-  commits: z.array(z.object({ commit, diff: digest })),
+  commits: z.array(z.object({ commit, diff: digest, sides })),
   /** The digest of the patch from base to head. */
   diff: z.optional(digest),
+  sides,
   /** For each file, who wrote the lines that this patch adds: runs of [count, position in `commits` or -1]. */
   lines: z.array(z.tuple([z.string(), z.array(z.tuple([z.int(), z.int()]))])),
 });
@@ -80,6 +82,12 @@ export function parseRecord(json: string, task: string): TaskRecord {
 /** The digests by which a commit without trailers finds this record. */
 export function digestsOf({ diff, commits }: TaskRecord): string[] {
   return [...new Set([...(diff ? [diff] : []), ...commits.map((each) => each.diff)])];
+}
+
+/** The commits on the task's branch that no step made. */
+export function manualCommitsOf({ commits, attempts }: TaskRecord): string[] {
+  const made = new Set(attempts.map((each) => each.commit));
+  return commits.flatMap((each) => (made.has(each.commit) ? [] : each.commit));
 }
 
 /** The task's plan first, then those that reused steps ran under. */

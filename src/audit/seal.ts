@@ -10,7 +10,7 @@ async function branchOf(
   { git }: Repository,
   base: string,
   head: string,
-): Promise<Pick<TaskRecord, "commits" | "diff" | "lines">> {
+): Promise<Pick<TaskRecord, "commits" | "diff" | "sides" | "lines">> {
   if (base === head) return { commits: [], lines: [] };
   const listing = await git.text([
     "rev-list",
@@ -30,8 +30,9 @@ async function branchOf(
   // A merge by a person brings in commits that do not follow one another, and lines cannot be traced through those.
   const isLinear = families.every((family) => family.length === 2);
   return {
-    commits: commits.map((commit, at) => ({ commit, diff: patches[at]!.digest })),
+    commits: commits.map((commit, at) => ({ commit, diff: patches[at]!.digest, sides: patches[at]!.sides })),
     diff: whole.files.size > 0 ? whole.digest : undefined,
+    sides: whole.sides,
     lines: isLinear ? writersOfAddedLines(patches, whole) : [],
   };
 }

@@ -1,5 +1,6 @@
 import { Refusal, someOf } from "../plan/refusal.js";
 import { type Patch, patchesOf } from "../workspace/patch.js";
+import type { Repository } from "../workspace/repository.js";
 import type { Archive } from "./archive.js";
 import type { Blamed } from "./blame.js";
 import { type Claims, claimsIn } from "./claims.js";
@@ -39,9 +40,25 @@ function contradiction(claims: Claims, record: TaskRecord, attempts: RecordedAtt
   );
 }
 
+/** Equal changes to equal files must give equal files. If they do not, a line went to another place. */
+function isRecorded(patch: Patch, { diff, sides }: Pick<TaskRecord, "diff" | "sides">): boolean {
+  return diff === patch.digest && (sides?.before !== patch.sides.before || sides.after === patch.sides.after);
+}
+
+/** Git shows the oldest commit of a shallow clone as having written every line. */
+async function requireHistory(repository: Repository, commit: string): Promise<void> {
+  if (await repository.find(`${commit}^`)) return;
+  if (!/^tree \w+\nparent /.test(await repository.git.text(["cat-file", "commit", commit]))) return;
+  throw new Refusal(
+    `this clone is shallow: its history ends at ${commit}, so what that commit changed is unknown`,
+    "run `git fetch --unshallow`, or check out with the full history",
+    "failed",
+  );
+}
+
 function compare(record: TaskRecord, commit: string, patch: Patch, claims: Claims): Trace {
   const candidates = record.commits
-    .filter(({ diff }) => diff === patch.digest)
+    .filter((each) => isRecorded(patch, each))
     .map((each) => attemptsOf(record, each.commit))
     .filter((attempts) => attempts.length > 0);
   const agreeing = candidates.filter((attempts) => contradiction(claims, record, attempts) === undefined);
@@ -49,7 +66,7 @@ function compare(record: TaskRecord, commit: string, patch: Patch, claims: Claim
     agreeing.find(([attempt]) => attempt!.commit === commit) ??
     (agreeing.length === 1 ? agreeing[0] : undefined);
   if (own) return { record, commit, match: "step", attempts: own };
-  if (record.diff === patch.digest) {
+  if (isRecorded(patch, record)) {
     const attempts = record.attempts.filter((attempt) => attempt.commit !== undefined);
     const fault =
       attempts.length === 0 ? "the task's steps committed nothing" : contradiction(claims, record, attempts);
@@ -59,7 +76,7 @@ function compare(record: TaskRecord, commit: string, patch: Patch, claims: Claim
   if (agreeing.length > 1)
     fault = `several steps made this same diff (${someOf(agreeing.map(([attempt]) => attempt!.step))}), and no trailer says which`;
   else if (candidates.length > 0) fault = contradiction(claims, record, candidates[0]!)!;
-  else if (record.commits.some(({ diff }) => diff === patch.digest))
+  else if (record.commits.some((each) => isRecorded(patch, each)))
     fault = "a person added it to the task's branch; no step made it";
   return { record, commit, attempts: [], fault };
 }
@@ -102,6 +119,7 @@ export async function traceCommit(
   const [message, patches] = await Promise.all([
     repository.messageOf(commit),
     patchesOf(repository.git, [{ commit }]),
+    requireHistory(repository, commit),
   ]);
   const patch = patches[0]!;
   const claims = claimsIn(message);

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { Archive } from "../audit/archive.js";
 import { pushRecord, REMOTE } from "../audit/published.js";
 import { planHashesOf } from "../audit/record.js";
+import { withoutOutputs } from "../audit/redaction.js";
+import { parsePlan } from "../plan/parse.js";
 import { Refusal } from "../plan/refusal.js";
 import { Repository } from "../workspace/repository.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
@@ -31,11 +33,12 @@ export async function publish(raw: TaskInput): Promise<Publication> {
     const open = (root: string): Promise<Repository> => Repository.open(root, place.env);
     const repository = await open(existsSync(row.repo) ? row.repo : place.repo);
     const record = (await new Archive(store, repository, open).record(row.id))!;
-    const sent = await pushRecord(repository, record, (hash) => store.blobs.get(hash));
+    const plans = new Map(planHashesOf(record).map((hash) => [hash, parsePlan(store.blobs.get(hash))]));
+    const sent = await pushRecord(repository, withoutOutputs(record, plans), (hash) => store.blobs.get(hash));
     return {
       task: row.id,
       remote: REMOTE,
-      plans: planHashesOf(record),
+      plans: [...plans.keys()],
       attempts: record.attempts.length,
       commits: record.commits.length,
       ...sent,

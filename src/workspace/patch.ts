@@ -6,7 +6,7 @@ import { type Git, GitError } from "./git.js";
  * place, yet survives a clean rebase: git does not merge changes to neighbouring lines by itself.
  */
 const DIFF = [
-  "diff-tree --stdin --always --root -r -p -U1 --inter-hunk-context=0 --diff-merges=first-parent --text",
+  "diff-tree --stdin --always --root --full-index -r -p -U1 --inter-hunk-context=0 --diff-merges=first-parent --text",
   "--no-renames --no-ext-diff --no-textconv --diff-algorithm=myers --no-indent-heuristic --ignore-submodules=none",
 ].flatMap((line) => line.split(" "));
 
@@ -21,10 +21,17 @@ export interface FilePatch {
   /** Over its path, modes and lines, white space included, but not over line numbers. */
   digest: string;
   edits: Edit[];
+  /** Git's names for its content before and after; none if only its mode changes. */
+  blobs: [before: string, after: string][];
+  /** All its lines, if the file is new or gone. */
+  created?: string[];
+  deleted?: string[];
 }
 
 export interface Patch {
   digest: string;
+  /** Digests of the changed files' whole contents. They tell apart places whose context is the same. */
+  sides: { before: string; after: string };
   /** By path as git prints it, quotes and escapes included. */
   files: Map<string, FilePatch>;
 }
@@ -43,13 +50,16 @@ function pathIn(header: string): string {
 function filePatchOf(lines: string[]): FilePatch {
   const edits: Edit[] = [];
   const meaningful: string[] = [];
+  const blobs: FilePatch["blobs"] = [];
   let [line, inHunk] = [0, false];
   for (const text of lines) {
     const hunk = text[0] === "@" && /^@@ \S+ \+(\d+)(,0)?/.exec(text);
     // A hunk that leaves no lines is numbered by the line before it.
     if (hunk) [line, inHunk] = [Number(hunk[1]) + (hunk[2] ? 1 : 0), true];
     else if (text.startsWith("diff ")) inHunk = false;
-    if (hunk || text.startsWith("index ")) continue;
+    const index = !inHunk && /^index (\w+)\.\.(\w+)/.exec(text);
+    if (index) blobs.push([index[1]!, index[2]!]);
+    if (hunk || index) continue;
     meaningful.push(text);
     if (!inHunk || text[0] === "\\") continue;
     if (text[0] !== " ") {
@@ -62,7 +72,19 @@ function filePatchOf(lines: string[]): FilePatch {
     }
     if (text[0] !== "-") line++;
   }
-  return { digest: sha256Hex(Buffer.from(meaningful.join("\n"), "latin1")), edits };
+  const whole = (header: string, sign: string): string[] | undefined =>
+    blobs.length === 1 && lines[1]!.startsWith(header)
+      ? lines
+          .slice(lines.findIndex((text) => text[0] === "@"))
+          .flatMap((text) => (text[0] === sign ? text.slice(1) : []))
+      : undefined;
+  return {
+    digest: sha256Hex(Buffer.from(meaningful.join("\n"), "latin1")),
+    edits,
+    blobs,
+    created: whole("new file", "+"),
+    deleted: whole("deleted file", "-"),
+  };
 }
 
 function parsePatches(output: string): Patch[] {
@@ -84,7 +106,14 @@ function parsePatches(output: string): Patch[] {
   }
   return sections.map((section) => {
     const files = new Map([...section].map(([path, text]) => [path, filePatchOf(text)]));
-    return { digest: sha256Hex([...files.values()].map(({ digest }) => digest).join("")), files };
+    const all = [...files.values()];
+    const side = (at: 0 | 1): string =>
+      sha256Hex(all.flatMap(({ blobs }) => blobs.map((pair) => pair[at])).join(""));
+    return {
+      digest: sha256Hex(all.map(({ digest }) => digest).join("")),
+      sides: { before: side(0), after: side(1) },
+      files,
+    };
   });
 }
 

@@ -84,7 +84,12 @@ export function auditLines(audit: Audit, colors: Colors): string[] {
   const steps = audit.attempts.flatMap((attempt) => attemptLines(attempt, colors));
   return [
     verdict(audit, colors),
-    ...render([[audit.attempts.length === 1 ? "Step" : "Steps", steps], ["Task", [task]], ...plan]),
+    ...render([
+      [audit.attempts.length === 1 ? "Step" : "Steps", steps],
+      ["By hand", audit.manual_commits.map((commit) => commit.slice(0, 12))],
+      ["Task", [task]],
+      ...plan,
+    ]),
     ...promptLines(audit, colors),
   ];
 }

@@ -141,7 +141,10 @@ export class Reuse {
       for (const [index, { files }] of patches.entries())
         this.#changes.set(
           unread[index]!,
-          [...files.values()].map(({ digest }) => digest),
+          // With line numbers, since a digest is the same for two places that look alike.
+          [...files.values()].map(({ digest, edits }) =>
+            [digest, ...edits.map(({ line }) => line)].join(":"),
+          ),
         );
       return commits.flatMap((commit) => this.#changes.get(commit)!);
     };

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { Archive } from "../../audit/archive.js";
 import { type Statement, statementOf } from "../../audit/attestation.js";
 import { fetchRecords } from "../../audit/published.js";
-import { planHashesOf, type RecordedAttempt, type TaskRecord } from "../../audit/record.js";
+import { manualCommitsOf, planHashesOf, type RecordedAttempt, type TaskRecord } from "../../audit/record.js";
 import { faultInBranch, traceCommit } from "../../audit/trace.js";
 import { OBJECTIVE } from "../../compiler/template.js";
 import type { Plan } from "../../plan/plan.js";
@@ -64,6 +64,8 @@ export interface ResultAudit {
   prompt?: PromptEvidence | null;
   /** The attempts that made it. For a task, all of them. */
   attempts: AuditedAttempt[];
+  /** Commits that a person added to the task's branch, and that are part of this result. */
+  manual_commits: string[];
   /** The pinned templates that mean something else today. */
   drift: string[];
   drift_details: TemplateDrift[];
@@ -90,6 +92,9 @@ interface Evidence {
   fault?: string;
   planHash: string;
   plans: Map<string, Plan>;
+  manual: string[];
+  /** Set if one attempt made all of it. */
+  author?: RecordedAttempt;
 }
 
 function withArchive<T>(
@@ -119,7 +124,7 @@ async function gather(
   place: Place,
   only: string | undefined,
 ): Promise<Evidence> {
-  let found: Omit<Evidence, "planHash" | "plans">;
+  let found: Omit<Evidence, "planHash" | "plans" | "manual">;
   if (target.kind === "task") {
     const record = (await archive.record(target.task))!;
     found = {
@@ -139,8 +144,11 @@ async function gather(
   const { record, attempts } = found;
   const plans = new Map<string, Plan>();
   for (const hash of planHashesOf(record)) plans.set(hash, (await archive.plan(record.task, hash)).plan);
-  const isOneAttempt = target.kind !== "task" && attempts.length === 1;
-  return { ...found, plans, planHash: isOneAttempt ? attempts[0]!.plan_hash : record.plan_hash };
+  // A statement about a line has the line's whole commit as its subject.
+  const manual = target.kind === "task" || found.match === "squash" ? manualCommitsOf(record) : [];
+  const isWhole = target.kind === "line" || (target.kind === "commit" && manual.length === 0);
+  const author = isWhole && attempts.length === 1 ? attempts[0] : undefined;
+  return { ...found, plans, manual, author, planHash: author?.plan_hash ?? record.plan_hash };
 }
 
 function driftFields(
@@ -190,7 +198,7 @@ export async function audit(raw: AuditInput): Promise<Audit> {
         ? { ...attempt, prompt: promptOf(archive, record.task, plans.get(attempt.plan_hash)!, attempt) }
         : attempt,
     );
-    const only = target.kind !== "task" && attempts.length === 1 ? attempts[0] : undefined;
+    const only = evidence.author && attempts[0];
     return {
       kind: target.kind,
       verified: fault === undefined,
@@ -215,6 +223,7 @@ export async function audit(raw: AuditInput): Promise<Audit> {
       checks: only?.checks ?? [],
       prompt: only?.prompt,
       attempts,
+      manual_commits: target.kind === "line" ? [] : evidence.manual,
       ...driftFields(archive, place, record, plan),
     };
   });
@@ -229,7 +238,7 @@ export async function attest(raw: AuditInput): Promise<Statement> {
         "a plan is not a result, so there is nothing to attest",
         `name one of its tasks, such as ${target.tasks[0]}`,
       );
-    const { record, commit, attempts, fault, planHash, plans } = await gather(
+    const { record, commit, attempts, fault, planHash, plans, manual } = await gather(
       archive,
       target,
       place,
@@ -244,6 +253,6 @@ export async function attest(raw: AuditInput): Promise<Statement> {
     if (target.kind === "task" && record.status === "running")
       throw new Refusal(`task ${record.task} is still running`, "wait for it with `horde watch`", "failed");
     const name = target.kind === "task" ? branchOf(record.task) : commit;
-    return statementOf({ name, commit }, record, plans.get(planHash)!, planHash, attempts);
+    return statementOf({ name, commit }, record, plans.get(planHash)!, planHash, attempts, manual);
   });
 }

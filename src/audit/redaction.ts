@@ -1,0 +1,23 @@
+import { asText, outline } from "../plan/expr.js";
+import { isAction, type Plan } from "../plan/plan.js";
+import type { TaskRecord } from "./record.js";
+
+function pinnedChecks(plan: Plan, id: string): unknown {
+  const step = plan.steps.find((each) => each.id === id);
+  const checks = step && isAction(step) ? step.do.with.checks : undefined;
+  return checks === undefined ? undefined : outline(checks);
+}
+
+/** A check ran with other steps' outputs filled in. Those stay on this machine, so others get it as the plan has it. */
+export function withoutOutputs(record: TaskRecord, plans: Map<string, Plan>): TaskRecord {
+  const attempts = record.attempts.map((attempt) => {
+    if (!attempt.checks) return attempt;
+    const pinned = pinnedChecks(plans.get(attempt.plan_hash)!, attempt.step);
+    const checks = attempt.checks.map(({ exit_code }, at) => {
+      const words = Array.isArray(pinned) ? pinned[at] : undefined;
+      return { command: Array.isArray(words) ? words.map(asText) : [], exit_code };
+    });
+    return { ...attempt, checks };
+  });
+  return { ...record, attempts };
+}
