@@ -1,8 +1,19 @@
+import type { Json } from "../plan/plan.js";
+import type { Settings } from "../settings/schema.js";
 import type { OutputType, Tool } from "../plan/action.js";
 import type { Usage } from "../plan/usage.js";
 import type { Env } from "../process/environment.js";
 import type { Runner } from "../process/runner.js";
 import type { Executor } from "../settings/executor.js";
+
+export interface WorkerTool {
+  name: string;
+  description: string;
+  /** JSON Schema, draft 7. */
+  inputSchema: Record<string, unknown>;
+  /** Throws a Refusal, which has changed nothing and is meant for the agent. */
+  call(input: unknown): Json;
+}
 
 export interface AgentRequest {
   executor: Executor;
@@ -17,7 +28,21 @@ export interface AgentRequest {
   tools: readonly Tool[];
   /** The fields that the completion object must have besides `result` and `accepted`. */
   outputTypes: Record<string, OutputType>;
+  /** Its processes already have HORDE_BIN, HORDE_DATA_DIR and HORDE_WORKER_TOKEN. */
   runner: Runner;
+  /** The attempt has timed out, or its task is stopping. */
+  signal: AbortSignal;
+  limits: Pick<Settings, "max_tool_rounds" | "max_identical_tool_calls" | "tool_event_bytes">;
+  /** For an agent that runs in this process. */
+  workerTools: WorkerTool[];
+  /** The same tools for any other agent. `env` holds a secret, which must stay out of argv and files. */
+  coordination: { command: string; args: string[]; env: Env };
+  /** Why the step may not change this path, if it may not. The path is normalised, and relative to `cwd`. */
+  writeFault(path: string): string | undefined;
+  /** Puts the attempt's usage so far on record, so that a crash loses none of it. */
+  recordUsage(total: Usage): void;
+  /** Asked before each model request. If true, the agent replies at once, with `outOfBudget`. */
+  isOutOfBudget(): boolean;
 }
 
 export interface AgentReply {
@@ -25,6 +50,10 @@ export interface AgentReply {
   text: string;
   /** Set when the agent did not finish its turn: the cause, and what to do about it. */
   error?: string;
+  /** Set with `error` when the provider's status or event type shows a rate limit or an outage. It costs no attempt. */
+  unavailable?: { retryAfterMs?: number };
+  /** Set with `error`. */
+  outOfBudget?: true;
   /** Also for a turn that failed or was stopped, as far as it is known. */
   usage?: Usage;
   model?: string;
@@ -45,5 +74,7 @@ export interface Agent {
   secretNames(executor: Executor): string[];
   /** Asked before a task starts. That the program exists is not checked here. */
   unmet?(executor: Executor, hostEnv: NodeJS.ProcessEnv): Unmet | undefined;
+  /** What its replies report, and so which budgets it can be held to. */
+  meters?(executor: Executor): { cost: boolean; tokens: boolean };
   run(request: AgentRequest): Promise<AgentReply>;
 }

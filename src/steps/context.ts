@@ -22,6 +22,11 @@ export interface TaskContext extends Provenance {
   repository: Repository;
   branch: TaskBranch;
   pool: Pool;
+  /** The executable of horde, and its data folder. */
+  bin: string;
+  dataDir: string;
+  /** Pushes the task's audit record, as it stands now, to origin. */
+  publishRecord(): Promise<void>;
   /** The task is being interrupted or cancelled. */
   signal: AbortSignal;
 }
@@ -53,6 +58,8 @@ export interface Attempt extends Assignment {
   task: TaskContext;
   action: Action;
   runner: Runner;
+  /** The attempt has run out of time, or its task is stopping. */
+  signal: AbortSignal;
   /** Starts the attempt's clock. Preparing its workspace does not count against the timeout. */
   startClock(): void;
   /** The message to fail with, once time has run out. */
