@@ -179,3 +179,16 @@ test("a rerun that is killed and resumed still reuses what follows", async () =>
   expect(project.calls()).toEqual(["first", "second"]);
   expect(await project.json(["audit", branch])).toMatchObject({ verified: true, step: "first" });
 });
+
+test("a line from steps that shared a workspace names them all, and picks none", async () => {
+  const project = new Project({ a: "a\n" });
+  const [one, two] = [project.flag("one"), project.flag("two")];
+  const run = await project.run([
+    shell('é "x"', `echo more >> a; ${one.set}; ${two.wait}`),
+    shell("other", `${one.wait}; ${two.set}`),
+  ]);
+  project.git("merge", "--quiet", run.branch);
+  const { step, attempts } = await project.json(["audit", "a:2"]);
+  expect([step, attempts.map((each) => each.step)]).toEqual([null, ['é "x"', "other"]]);
+  expect((await project.horde("audit", "a:2", "--format", "text")).stdout).toContain("wrote together");
+});

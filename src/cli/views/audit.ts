@@ -36,7 +36,7 @@ function attemptLines(
   return [brief(facts.filter(Boolean).join(", "), 200), ...checkLines];
 }
 
-function verdict({ kind, verified, reason, commit, match }: ResultAudit, colors: Colors): string {
+function verdict({ kind, verified, reason, commit, match, attempts }: ResultAudit, colors: Colors): string {
   const subject = kind === "task" ? "the task's record" : `commit ${commit.slice(0, 12)}`;
   if (!verified) return `${colors.red("✗ Not verified")}: ${subject}: ${plain(reason!)}`;
   const how =
@@ -44,7 +44,7 @@ function verdict({ kind, verified, reason, commit, match }: ResultAudit, colors:
       ? "holds"
       : match === "squash"
         ? "is the task's whole work"
-        : "is exactly what its step wrote";
+        : `is exactly what its ${attempts.length > 1 ? "steps wrote together" : "step wrote"}`;
   return `${colors.green("✓ Verified")}: ${subject} ${how}, and the plan matches its hash`;
 }
 
