@@ -1,6 +1,14 @@
 import * as z from "zod/mini";
 
-export const PROVIDER_KINDS = ["claude", "codex", "command", "simulated"] as const;
+export const PROVIDER_KINDS = [
+  "claude",
+  "codex",
+  "tuara",
+  "anthropic",
+  "acp",
+  "command",
+  "simulated",
+] as const;
 export type ProviderKind = (typeof PROVIDER_KINDS)[number];
 
 const name = z.string().check(z.minLength(1));
@@ -27,7 +35,7 @@ const overridable = {
 };
 
 const provider = table({
-  kind: z.enum([...PROVIDER_KINDS, "tuara"]),
+  kind: z.enum(PROVIDER_KINDS),
   auth_mode: z.enum(["login", "api"]),
   base_url: url,
   api_key_env: variable,

@@ -46,8 +46,20 @@ export async function attempt(settings, { signal = new AbortController().signal,
     pipes: new Pipes(join(folder, "pipes")),
     signal,
   });
-  const defaults = { prompt: "Do the task.", cwd: folder, env: {}, tools: TOOLS, outputTypes: {} };
-  const reply = await agent.run({ ...defaults, ...request, executor, hostEnv, runner });
+  const defaults = {
+    prompt: "Do the task.",
+    cwd: folder,
+    env: {},
+    tools: TOOLS,
+    outputTypes: {},
+    limits: {},
+    workerTools: [],
+    coordination: { command: "true", args: [], env: {} },
+    writeFault: () => undefined,
+    recordUsage: () => {},
+    isOutOfBudget: () => false,
+  };
+  const reply = await agent.run({ ...defaults, ...request, executor, hostEnv, runner, signal });
   const read = (name) => (existsSync(runner.file(name)) ? readFileSync(runner.file(name), "utf8") : "");
   return { ...reply, log: read("log"), events: read("events"), prompt: read("prompt") };
 }
