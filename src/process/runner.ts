@@ -35,6 +35,8 @@ export interface Invocation {
   env?: Env;
   /** A file to read as standard input. Without one, input is empty. */
   stdin?: string;
+  /** In place of `stdin`, for a dialogue: takes the process's standard input once it has started. */
+  onInput?: (input: NodeJS.WritableStream) => void;
   /** Takes stdout as events, a line each. They go to the events file, not to the log or to `stdout`. */
   onLine?: (line: string) => void;
   /** Stops this process alone. */
@@ -172,7 +174,10 @@ export class Runner {
         HORDE_OUTPUT: this.file("outputs"),
       };
       const [program = "", ...args] = invocation.argv;
-      child = spawn(program, args, { cwd: invocation.cwd, env, stdio: [input, ...outputs], detached: true });
+      const stdin = invocation.onInput ? "pipe" : input;
+      child = spawn(program, args, { cwd: invocation.cwd, env, stdio: [stdin, ...outputs], detached: true });
+      // A write fails once the process has gone, which its exit reports better.
+      if (child.stdin) invocation.onInput?.(child.stdin.on("error", () => {}));
     } catch (error) {
       return { code: null, fault: startFault(error) };
     } finally {
