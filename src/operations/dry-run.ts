@@ -17,6 +17,7 @@ import { maskerFor } from "../steps/secrets.js";
 import { committedFiles } from "../workspace/committed-files.js";
 import { Repository } from "../workspace/repository.js";
 import { Project } from "./compile.js";
+import { checkDelivery } from "./delivery-checks.js";
 import { conditionsOf, foresee } from "./foresight.js";
 import { lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeOf } from "./operation.js";
@@ -144,6 +145,12 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
   for (const role of roles.filter((each) => executorOf(settings, each).kind))
     await warnings.unlessRefused(() => checkAgents(settings, [role], place, hostEnv));
   const { base, guides } = await startingPoint(place, input.base, warnings);
+  if (base !== null) {
+    const repository = Repository.forReading(place.repo, place.env);
+    await warnings.unlessRefused(() =>
+      checkDelivery(graph, settings, repository, base, input.base !== undefined, hostEnv),
+    );
+  }
 
   const success = simulate(graph, settings, () => ({ state: "succeeded" }));
   const waves = wavesOf(graph, success);

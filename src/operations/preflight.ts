@@ -90,7 +90,7 @@ export function checkAgents(
 export function checkPlan(graph: PlanGraph, settings: Settings): string[] {
   const steps = graph.steps.filter(isAction);
   for (const { id, do: action } of steps) {
-    if (action.kind === "environment" || action.kind === "delivery") {
+    if (action.kind === "environment") {
       throw new Refusal(
         `step ${quote(id)} has kind "${action.kind}", which this version checks but cannot run`,
         "remove the step, or do its work in a command step",

@@ -57,7 +57,9 @@ const descriptions = {
     program: "The GitHub CLI's program.",
     deploy_workflow: "The workflow that deploys after the merge.",
     health_url: "A URL that answers once the deployment is healthy.",
-    environment: "The environment to deploy to.",
+    poll_seconds: "The time between two questions to GitHub or to health_url.",
+    checks_wait_seconds: "How long a pull request without checks is watched for some to appear.",
+    environment: "The environment that the pull request names.",
   }),
   ...under("notify", {
     webhook: "The URL to post to.",

@@ -74,6 +74,8 @@ export const settingsKeys = {
     program: name,
     deploy_workflow: name,
     health_url: url,
+    poll_seconds: seconds,
+    checks_wait_seconds: seconds,
     environment: name,
   }),
   notify: table({

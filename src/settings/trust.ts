@@ -8,7 +8,15 @@ export interface Overreach {
   what: string;
 }
 
-const DELIVERY_TARGETS = ["repository", "program", "merge", "deploy_workflow", "health_url"] as const;
+const DELIVERY_TARGETS = [
+  "repository",
+  "program",
+  "merge",
+  "deploy_workflow",
+  "health_url",
+  "checks_wait_seconds",
+  "poll_seconds",
+] as const;
 const NOTIFY_TARGETS = ["webhook", "webhook_env", "command"] as const;
 
 /**

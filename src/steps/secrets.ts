@@ -3,6 +3,7 @@ import { pick, proxyPasswords } from "../process/environment.js";
 import { Masker } from "../process/masking.js";
 import { executorOf } from "../settings/executor.js";
 import type { Settings } from "../settings/schema.js";
+import { GITHUB_TOKENS } from "./delivery/access.js";
 
 /** Hides every secret that a step of this task could be given. */
 export function maskerFor(settings: Settings, hostEnv: NodeJS.ProcessEnv): Masker {
@@ -12,7 +13,7 @@ export function maskerFor(settings: Settings, hostEnv: NodeJS.ProcessEnv): Maske
   );
   const named = Object.values(settings.providers).flatMap((provider) => provider.api_key_env ?? []);
   return new Masker([
-    ...Object.values(pick(hostEnv, [...keys, ...named, ...settings.pass_env])),
+    ...Object.values(pick(hostEnv, [...keys, ...named, ...GITHUB_TOKENS, ...settings.pass_env])),
     ...proxyPasswords(hostEnv),
   ]);
 }

@@ -68,6 +68,14 @@ export class Pool {
     return worktree;
   }
 
+  /** The task's shared workspace as it stands, if it has one and that is at `commit`. */
+  async sharedAt(commit: string): Promise<Worktree | undefined> {
+    const [held] = this.registry.leases.held("shared");
+    const worktree = held === undefined ? undefined : this.reopen(this.#directoryOf(held));
+    const git = worktree && this.repository.git.with({}, worktree.directory);
+    return (await git?.text(["rev-parse", "HEAD"], { allow: [128] })) === commit ? worktree : undefined;
+  }
+
   /** Returns the task's worktrees to the pool, except those in `busy`. */
   release({ shared, busy }: { shared: boolean; busy: readonly string[] }): void {
     const { leases } = this.registry;

@@ -1,0 +1,150 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { quote, Refusal } from "../../plan/refusal.js";
+import type { Attempt } from "../context.js";
+import { githubAccess } from "./access.js";
+import type { Pace } from "./pace.js";
+import type { Target } from "./target.js";
+
+const READ_TRIES = 3;
+const PLAIN = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
+
+const text = z.nullish(z.string());
+
+const pullRequest = z.object({
+  number: z.number(),
+  url: z.string(),
+  state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+  baseRefName: z.string(),
+  headRefOid: z.string(),
+  isCrossRepository: z.boolean(),
+  mergeCommit: z.nullish(z.object({ oid: z.string() })),
+});
+export type PullRequest = z.infer<typeof pullRequest>;
+
+/** A check run has the first four fields; a commit status has `context` and `state`. */
+const check = z.object({
+  name: text,
+  workflowName: text,
+  status: text,
+  conclusion: text,
+  context: text,
+  state: text,
+});
+export type Check = z.infer<typeof check>;
+
+const pullRequestStatus = z.extend(pullRequest, {
+  mergeStateStatus: text,
+  statusCheckRollup: z.nullish(z.array(check)),
+});
+export type PullRequestStatus = z.infer<typeof pullRequestStatus>;
+
+const workflowRun = z.object({ status: z.string(), conclusion: text, url: z.string() });
+
+const fieldsOf = ({ shape }: { shape: object }): string => `--json=${Object.keys(shape).join(",")}`;
+
+export interface Text {
+  title: string;
+  body: string;
+}
+
+/** What delivery asks of gh. A value is joined to its option, so that none can pass for another option. */
+export class GitHub {
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly target: Target,
+    private readonly pace: Pace,
+  ) {}
+
+  /** The branch's own pull request: an open one, else a merged one, else a closed one. */
+  async find(branch: string): Promise<PullRequest | undefined> {
+    const args = ["pr", "list", `--head=${branch}`, "--state=all", fieldsOf(pullRequest)];
+    // A fork may have a branch of the same name.
+    const own = (await this.#read(args, z.array(pullRequest))).filter((each) => !each.isCrossRepository);
+    return ["OPEN", "MERGED", "CLOSED"].flatMap((state) => own.filter((each) => each.state === state))[0];
+  }
+
+  view(numberOrUrl: number | string): Promise<PullRequestStatus> {
+    return this.#read(["pr", "view", String(numberOrUrl), fieldsOf(pullRequestStatus)], pullRequestStatus);
+  }
+
+  /** Returns its number. */
+  async create(branch: string, { title, body }: Text): Promise<number> {
+    const args = ["pr", "create", `--head=${branch}`, `--base=${this.target.base}`, `--title=${title}`];
+    const output = await this.#run(args, body);
+    const number = /\/pull\/(\d+)\s*$/.exec(output)?.[1];
+    if (!number) throw this.#unreadable(args, output);
+    return Number(number);
+  }
+
+  /** Where the base has a merge queue, this only joins it. */
+  async squash(number: number, head: string, { title, body }: Text): Promise<void> {
+    const subject = `--subject=${title} (#${number})`;
+    await this.#run(["pr", "merge", String(number), "--squash", "--match-head-commit", head, subject], body);
+  }
+
+  /** The workflow's newest run for the commit. */
+  async runOf(workflow: string, commit: string): Promise<z.infer<typeof workflowRun> | undefined> {
+    const args = [
+      "run",
+      "list",
+      `--workflow=${workflow}`,
+      `--commit=${commit}`,
+      "--limit=1",
+      fieldsOf(workflowRun),
+    ];
+    return (await this.#read(args, z.array(workflowRun)))[0];
+  }
+
+  /** Reads are safe to repeat, and a long watch should outlast one bad answer. */
+  async #read<T>(args: string[], schema: z.ZodMiniType<T>, tries = READ_TRIES): Promise<T> {
+    let output: string;
+    try {
+      output = await this.#run(args);
+    } catch (error) {
+      if (tries === 1) throw error;
+      await this.pace.wait();
+      return this.#read(args, schema, tries - 1);
+    }
+    try {
+      return schema.parse(JSON.parse(output));
+    } catch {
+      throw this.#unreadable(args, output);
+    }
+  }
+
+  async #run(args: string[], body?: string): Promise<string> {
+    const { runner, task } = this.attempt;
+    const stdin = body === undefined ? undefined : join(runner.directory, "message.md");
+    if (stdin) writeFileSync(stdin, body!);
+    const lines: string[] = [];
+    const exit = await runner.run({
+      argv: [
+        this.target.program,
+        ...args,
+        ...(stdin ? ["--body-file=-"] : []),
+        `--repo=${this.target.repository}`,
+      ],
+      // Away from the checkout, gh has no local branch to read, switch or delete.
+      cwd: runner.directory,
+      env: { ...githubAccess(task.hostEnv), ...PLAIN },
+      stdin,
+      onLine: (line) => lines.push(line),
+    });
+    if (exit.fault === undefined) return lines.join("\n");
+    throw new Refusal(
+      `gh ${args[0]} ${args[1]} ${exit.fault}: ${exit.tail.trim()}`,
+      "fix what it reports (`gh auth status` checks your login), then resume the task",
+      "failed",
+    );
+  }
+
+  #unreadable(args: string[], output: string): Refusal {
+    return new Refusal(
+      `gh ${args[0]} ${args[1]} gave an answer that horde cannot read: ${quote(output)}`,
+      "check that delivery.program is a current GitHub CLI, then resume the task",
+      "failed",
+    );
+  }
+}
