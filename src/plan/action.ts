@@ -8,6 +8,37 @@ export type OutputType = (typeof OUTPUT_TYPES)[number];
 
 export const DEFAULT_ROLE = "worker";
 
+/** The app of an environment step, and its test. A plan leaves defaults out. */
+export interface Environment {
+  runner?: "compose";
+  start?: string[];
+  test: string[];
+  ready_url?: string;
+  timeout_seconds?: number;
+  readiness_seconds?: number;
+  env_file?: string;
+  compose_file?: string;
+  services?: string[];
+  ready_service?: string;
+  docker_context?: string;
+  allow_external_resources?: boolean;
+  memory_mb?: number;
+  cpus?: number;
+}
+
+/** Fixed for good: a plan that leaves one out means this value. */
+export const ENVIRONMENT_DEFAULTS = {
+  runner: "process",
+  ready_url: "http://127.0.0.1:${PORT}/",
+  timeout_seconds: 1800,
+  readiness_seconds: 60,
+  env_file: ".env",
+  compose_file: "compose.yaml",
+  allow_external_resources: false,
+  memory_mb: 2048,
+  cpus: 2,
+};
+
 /** A step's `with`, once every expression in it has a value. */
 export interface Action {
   role?: string;
@@ -20,6 +51,7 @@ export interface Action {
   command?: string[];
   env?: Record<string, string>;
   checks?: string[][];
+  environment?: Environment;
   protect?: string[];
   must_change?: true;
   workspace?: "checkout";

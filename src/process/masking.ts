@@ -26,6 +26,10 @@ export class Masker {
     this.#secrets = [...spellings].sort((a, b) => b.length - a.length);
   }
 
+  with(values: Iterable<string>): Masker {
+    return new Masker([...this.#secrets, ...values]);
+  }
+
   text(text: string): string {
     return this.#secrets.length === 0 ? text : text.replace(anyOf(this.#secrets), MASK);
   }

@@ -62,6 +62,8 @@ export interface RunnerOptions {
   env: Env;
   masker: Masker;
   pipes: Pipes;
+  /** The log, if it is not the one in `directory`. */
+  log?: string;
   /** Stops whatever is running, and all that would follow. */
   signal: AbortSignal;
 }
@@ -84,7 +86,7 @@ const markerOf = (directory: string): string => `HORDE_OUTPUT=${join(directory, 
 /** Runs the processes of one attempt, each in a group of its own, and logs their masked output. */
 export class Runner {
   readonly directory: string;
-  readonly masker: Masker;
+  masker: Masker;
   readonly #options: RunnerOptions;
 
   constructor(options: RunnerOptions) {
@@ -95,7 +97,17 @@ export class Runner {
   }
 
   file(name: keyof typeof FILES): string {
-    return join(this.directory, FILES[name]);
+    return (name === "log" && this.#options.log) || join(this.directory, FILES[name]);
+  }
+
+  /** Masks these too from now on. */
+  hide(secrets: Iterable<string>): void {
+    this.masker = this.masker.with(secrets);
+  }
+
+  /** A runner with the same log, whose process lives on while this one's come and go. */
+  beside(directory: string): Runner {
+    return new Runner({ ...this.#options, directory, masker: this.masker, log: this.file("log") });
   }
 
   log(line: string): void {

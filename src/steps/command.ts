@@ -8,7 +8,7 @@ import { declaredOutputs } from "./output-types.js";
 import type { Draft } from "./report.js";
 
 /** The program as its author wrote it, past the variables that the compiler sets for a shell. */
-function programOf(argv: readonly string[]): string {
+export function programOf(argv: readonly string[]): string {
   return argv.find((word) => word !== "/usr/bin/env" && !word.startsWith("HORDE_VALUE_")) ?? "";
 }
 
@@ -56,7 +56,11 @@ function typedOutputs(attempt: Attempt, exit: Exit): { outputs: Outputs; error?:
 export async function runCommand(attempt: Attempt, cwd: string): Promise<Draft> {
   const { command: argv = [], env } = attempt.action;
   attempt.startClock();
-  const exit = await attempt.runner.run({ argv, cwd, env });
+  return commandDraft(attempt, argv, await attempt.runner.run({ argv, cwd, env }));
+}
+
+/** The outputs and the failure of a command that has ended. */
+export function commandDraft(attempt: Attempt, argv: readonly string[], exit: Exit): Draft {
   const { code, stdout, stderr, latencyMs } = exit;
   const typed = typedOutputs(attempt, exit);
   const process = { exit_code: code, success: code === 0, stdout, stderr, latency_ms: latencyMs };

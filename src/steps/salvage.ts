@@ -8,13 +8,15 @@ import { commitMessage } from "../workspace/message.js";
 import type { Worktree } from "../workspace/worktree.js";
 import { committable } from "./artifacts.js";
 import { attemptFolder, type TaskContext } from "./context.js";
+import { tearDownLeftovers } from "./environment/teardown.js";
 import type { Draft } from "./report.js";
 
-/** Stops what an attempt left running when its owner went away. */
-export async function stopLeftovers(taskFolder: string, id: AttemptId): Promise<void> {
+/** Stops what an attempt left running when its owner went away. Returns a warning if some of it remains. */
+export async function stopLeftovers(taskFolder: string, id: AttemptId): Promise<string | undefined> {
   const folder = attemptFolder(taskFolder, id);
   await stopOrphans(folder);
   discardOutputFile(folder);
+  return tearDownLeftovers(folder);
 }
 
 /** Takes a worktree that git could not capture out of the pool, and returns the attempt's error. */

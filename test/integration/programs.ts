@@ -11,6 +11,8 @@ const INSTALLED = join(import.meta.dirname, "node_modules", ".programs");
 
 function isRecent(name: Name, file: string): boolean {
   const { stdout } = spawnSync(file, ["--version"], { encoding: "utf8", env: { PATH: process.env.PATH } });
+  // conda-forge's build of Compose does not know its version.
+  if (/^Docker Compose version dev$/m.test(stdout ?? "")) return true;
   const [major = 0, minor = 0] =
     /(\d+)\.(\d+)\.\d+/
       .exec(stdout ?? "")

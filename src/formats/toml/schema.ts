@@ -107,14 +107,4 @@ export const STEP_DEFAULTS: Record<string, unknown> = {
   step_budget_exempt: false,
 };
 
-export const ENVIRONMENT_DEFAULTS: Record<string, unknown> = {
-  runner: "process",
-  ready_url: "http://127.0.0.1:${PORT}/",
-  timeout_seconds: 1800,
-  readiness_seconds: 60,
-  env_file: ".env",
-  compose_file: "compose.yaml",
-  allow_external_resources: false,
-  memory_mb: 2048,
-  cpus: 2,
-};
+export { ENVIRONMENT_DEFAULTS } from "../../plan/action.js";
