@@ -9,7 +9,12 @@ process.chdir(join(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
 
 /** Large and often not needed, so each is a bundle of its own that is read on first use. */
-const LATE = { execa: "execa", "toml-eslint-parser": "parseTOML", "@dagrejs/dagre": "Graph, layout" };
+const LATE = {
+  "@agentclientprotocol/sdk": "client, PROTOCOL_VERSION",
+  execa: "execa",
+  "toml-eslint-parser": "parseTOML",
+  "@dagrejs/dagre": "Graph, layout",
+};
 
 const common = {
   absWorkingDir: process.cwd(),
@@ -33,6 +38,9 @@ const lateBundles = {
       path: `./${path}.cjs`,
       external: true,
     }));
+    onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) =>
+      resolveDir === join(process.cwd(), "src/mcp") ? { path: "./mcp-sdk.cjs", external: true } : undefined,
+    );
   },
 };
 
@@ -59,6 +67,7 @@ const results = await Promise.all([
     legalComments: "none",
   }),
   build({ ...commonJs, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/horde.cjs" }),
+  build({ ...commonJs, entryPoints: ["src/mcp/sdk.ts"], outfile: "dist/cli/mcp-sdk.cjs", minify: true }),
   ...Object.entries(LATE).map(([name, used]) =>
     build({
       ...commonJs,
@@ -81,7 +90,7 @@ const results = await Promise.all([
 chmodSync("dist/cli/horde.cjs", 0o755);
 
 // The launcher reads a bundle a byte per character, which is faster than decoding it.
-const bundles = ["main", ...Object.keys(LATE)].map((name) => `${name}.cjs`);
+const bundles = ["main", "mcp-sdk", ...Object.keys(LATE)].map((name) => `${name}.cjs`);
 for (const file of bundles.map((name) => join("dist/cli", name))) {
   const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));

@@ -3,6 +3,7 @@ import { AUTHORING } from "./specs/authoring.js";
 import { REVIEW } from "./specs/review.js";
 import { RUNNING } from "./specs/running.js";
 import type { CommandSpec } from "./specs/spec.js";
+import { TOOLS } from "./specs/tools.js";
 import { TRIAL } from "./specs/trial.js";
 import { WATCHING } from "./specs/watching.js";
 
@@ -13,4 +14,5 @@ export const COMMANDS: CommandSpec[] = [
   ...WATCHING,
   ...AUDITING,
   ...REVIEW,
+  ...TOOLS,
 ];

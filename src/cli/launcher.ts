@@ -5,7 +5,7 @@ import { Script } from "node:vm";
 import type { main } from "./main.js";
 
 /** Reading a code cache takes time with its size, so these commands each have one with only what they run. */
-const OWN_CACHE = ["validate", "list", "audit"];
+const OWN_CACHE = ["validate", "list", "audit", "call"];
 
 /** The scripts that have been compiled, by the file that their code cache has. */
 export const compiled = new Map<string, Script>();

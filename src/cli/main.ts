@@ -1,4 +1,5 @@
 import { InvalidFiles, Refusal } from "../operations/errors.js";
+import { refuseWorker } from "../operations/operation-access.js";
 import { parseArguments } from "./arguments.js";
 import { EXIT, type Invocation } from "./invocation.js";
 import { writeLines } from "./terminal.js";
@@ -42,8 +43,10 @@ export async function main(argv: string[]): Promise<number> {
   try {
     if (argv[0] === "own")
       return await (await import("./commands/run.js")).ownInBackground(argv[1]!, argv[3]!);
+    if (argv[0] === "own-call") return await (await import("./commands/own-call.js")).ownCall();
     const parsed = parseArguments(argv, version);
     if (!parsed) return EXIT.fine;
+    if (!/^(call|mcp)\b/.test(parsed.spec.usage)) refuseWorker(process.env);
     // Asked now, so that a bad --format is refused before anything starts.
     if (!parsed.spec.raw && parsed.invocation.wantsJson) printsJson = parsed.invocation;
     return await (await parsed.spec.load())(parsed.invocation);

@@ -6,7 +6,7 @@ import { quote, Refusal, suggest } from "./errors.js";
 import { addTemplate } from "./new-template.js";
 import { checkInput, placeKeys, placeOf } from "./operation.js";
 
-const ejectInput = z.strictObject({ ...placeKeys, name: z.string().check(z.minLength(1)) });
+export const ejectInput = z.strictObject({ ...placeKeys, name: z.string().check(z.minLength(1)) });
 export type EjectInput = z.infer<typeof ejectInput>;
 
 export interface Ejected {

@@ -20,7 +20,7 @@ export function taskEvent(task: string, { seq, kind, at, ...data }: StoredEvent)
 }
 
 const eventsKeys = { ...taskKeys, after: z.optional(z.int().check(z.gte(0))) };
-const eventsInput = z.strictObject(eventsKeys);
+export const eventsInput = z.strictObject(eventsKeys);
 export type EventsInput = z.infer<typeof eventsInput>;
 
 /** Up to 1,000 events whose `seq` is above `after`. */

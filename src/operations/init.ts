@@ -6,7 +6,7 @@ import { checkInput, placeKeys, placeOf } from "./operation.js";
 import { starterTemplate } from "./starter.js";
 import { toolchainOf } from "./toolchain.js";
 
-const initInput = z.strictObject({
+export const initInput = z.strictObject({
   ...placeKeys,
   /** The default is `starter`. */
   name: z.optional(z.string().check(z.regex(/^\w[\w-]{0,99}$/, "a name of letters, digits, _ and -"))),

@@ -3,7 +3,7 @@ import type { TaskStatus } from "../scheduler/state.js";
 import { withStore } from "./lookup.js";
 import { checkInput, placeKeys, placeOf } from "./operation.js";
 
-const listInput = z.strictObject({ ...placeKeys, limit: z.optional(z.int().check(z.gte(1))) });
+export const listInput = z.strictObject({ ...placeKeys, limit: z.optional(z.int().check(z.gte(1))) });
 export type ListInput = z.infer<typeof listInput>;
 
 export interface ListedTask {

@@ -7,7 +7,7 @@ import { InvalidFiles } from "./errors.js";
 import { mismatch } from "./lock-check.js";
 import { checkInput, placeKeys, placeOf } from "./operation.js";
 
-const lockInput = z.strictObject({ ...placeKeys, check: z.optional(z.boolean()) });
+export const lockInput = z.strictObject({ ...placeKeys, check: z.optional(z.boolean()) });
 export type LockInput = z.infer<typeof lockInput>;
 
 export interface Locking {

@@ -15,7 +15,7 @@ import { checkInput, placeOf } from "./operation.js";
 
 const POLL_MS = 100;
 
-const logsInput = z.strictObject({
+export const logsInput = z.strictObject({
   ...taskKeys,
   step: z.string(),
   attempt: z.optional(z.int().check(z.gte(1))),

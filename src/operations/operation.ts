@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { readValue } from "../formats/table.js";
 import { Refusal } from "../plan/refusal.js";
+import { refuseWorker } from "./operation-access.js";
 
 /** The input that every operation takes. */
 export const placeKeys = {
@@ -34,6 +35,7 @@ function isTop(folder: string): boolean {
 
 export function placeOf(input: PlaceInput): Place {
   const env = input.env ?? process.env;
+  refuseWorker(env);
   const given = resolve(input.repo ?? ".");
   if (!existsSync(given) || !statSync(given).isDirectory())
     throw new Refusal(`there is no folder ${given}`, "check --repo");

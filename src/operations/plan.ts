@@ -11,7 +11,7 @@ import { readTask } from "./summary.js";
 
 /** `target` is a task, a plan hash, or a template's name or file. */
 export const targetKeys = { ...placeKeys, ...valueKeys, target: z.string().check(z.minLength(1)) };
-const planInput = z.strictObject(targetKeys);
+export const planInput = z.strictObject(targetKeys);
 export type PlanInput = z.infer<typeof planInput>;
 
 export interface FoundPlan {

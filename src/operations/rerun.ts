@@ -15,7 +15,7 @@ import { prepare, runInput, runPrepared } from "./run.js";
 import type { Summary } from "./summary.js";
 
 const { inputs, concurrency, expect, unlocked } = runInput.shape;
-const rerunInput = z.strictObject({
+export const rerunInput = z.strictObject({
   ...taskKeys,
   /** These steps, and all that follows them, run again. */
   from: z.optional(z.array(z.string())),

@@ -41,5 +41,4 @@ export type WorkerInput<Name extends WorkerOperation> = z.infer<(typeof WORKER_O
 /** Only this role may propose steps. */
 export const PLANNER = "planner";
 
-/** In a step's environment. With it set, horde does nothing but worker operations. */
-export const WORKER_TOKEN = "HORDE_WORKER_TOKEN";
+export { WORKER_TOKEN } from "./worker-token.js";

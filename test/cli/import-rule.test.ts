@@ -20,8 +20,9 @@ const MAY_IMPORT = {
   store: "scheduler plan",
   engine: "scheduler steps store workspace settings plan",
   audit: "store workspace plan",
-  operations: FOLDERS.filter((name) => name !== "cli").join(" "),
-  cli: "operations",
+  operations: FOLDERS.filter((name) => name !== "cli" && name !== "mcp").join(" "),
+  cli: "operations mcp",
+  mcp: "operations",
 };
 
 /** Of files that each import one module, those that the checkout's Biome settings reject. */

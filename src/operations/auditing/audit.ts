@@ -17,7 +17,7 @@ import { driftOf, type TemplateDrift } from "./drift.js";
 import { type PromptEvidence, promptOf } from "./prompt.js";
 import { resolveTarget, type Target, taskNamed } from "./target.js";
 
-const auditInput = z.strictObject({
+export const auditInput = z.strictObject({
   ...placeKeys,
   /** A commit, `FILE:LINE`, a task or a plan hash. */
   target: z.string().check(z.minLength(1)),

@@ -16,7 +16,7 @@ export type { EntryChange, PlanChanges, StepChange, StepChanges } from "./compar
 export type { TemplateChanges } from "./revisions.js";
 
 const target = z.optional(z.string().check(z.minLength(1)));
-const diffInput = z.strictObject({
+export const diffInput = z.strictObject({
   ...placeKeys,
   ...valueKeys,
   /** Both are a task, a plan hash or a template, or both are git revisions. */

@@ -8,7 +8,7 @@ import { svg } from "./svg.js";
 const LANGUAGES = { text, mermaid, dot, svg };
 export const GRAPH_FORMATS = ["text", "mermaid", "dot", "svg"] as const;
 
-const graphInput = z.strictObject({ ...targetKeys, format: z.optional(z.enum(GRAPH_FORMATS)) });
+export const graphInput = z.strictObject({ ...targetKeys, format: z.optional(z.enum(GRAPH_FORMATS)) });
 export type GraphInput = z.infer<typeof graphInput>;
 
 /** Draws a template, a stored plan, or a task with its steps' states. */

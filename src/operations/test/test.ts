@@ -18,7 +18,7 @@ import { rehearse } from "./rehearsal.js";
 
 const TESTS_FOLDER = ".horde/tests";
 
-const testInput = z.strictObject({
+export const testInput = z.strictObject({
   ...placeKeys,
   /** A case's file, or its name: the file's without `.toml`. The default is every case. */
   target: z.optional(z.string().check(z.minLength(1))),
