@@ -1,12 +1,16 @@
 import type { Usage } from "../plan/usage.js";
 import { mentionsRefusal, parseCompletion } from "./completion.js";
+import { SERVER } from "./coordination.js";
 import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
-import type { Failure } from "./failure.js";
+import { type Failure, isTransient, type Unavailable, unavailableUntil } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
 
 /** Claude Code retries a rejected key for three minutes. An expired login is renewed well before this. */
 const MOST_UNAUTHORIZED_RETRIES = 3;
+
+/** An error in the middle of a stream has one of these types, and no status. */
+const TRANSIENT_TYPES: unknown[] = ["rate_limit_error", "overloaded_error", "api_error"];
 
 const ADVICE: Record<string, string> = {
   error_max_budget_usd: "raise max_api_cost_usd, or split the step",
@@ -60,6 +64,11 @@ export class ClaudeTurn implements Turn {
   readonly reply: Turn["reply"] = { text: "" };
   ending?: Turn["ending"];
   retrying?: string;
+  unavailable?: Unavailable;
+  /** The event in which the CLI gave up on a request. */
+  #apiError: Fields = {};
+  /** When a subscription's limit that has been reached ends. */
+  #resetsAt?: number;
   /** By message id: each block of a message is an event that repeats the message's usage. */
   readonly #usages = new Map<unknown, Fields>();
   #textsSinceLastCall: string[] = [];
@@ -67,14 +76,28 @@ export class ClaudeTurn implements Turn {
   constructor(private readonly transcript: Transcript) {}
 
   take(event: Fields): void {
+    if (event.type === "assistant") this.#apiError = event.is_api_error_message ? event : {};
     if (event.type === "assistant") this.#onMessage(fieldsOf(event.message));
     else if (event.type === "user") this.#onToolResults(fieldsOf(event.message));
     else if (event.type === "result") this.#onResult(event);
     else if (event.subtype === "api_retry") this.#onRetry(event);
-    else if (event.subtype === "init") {
-      this.reply.model = textOf(event.model);
-      this.reply.cliVersion = textOf(event.claude_code_version);
+    else if (event.type === "rate_limit_event") this.#onLimit(fieldsOf(event.rate_limit_info));
+    else if (event.subtype === "init") this.#onInit(event);
+  }
+
+  #onInit({ model, claude_code_version, mcp_servers }: Fields): void {
+    this.reply.model = textOf(model);
+    this.reply.cliVersion = textOf(claude_code_version);
+    if (listOf(mcp_servers).some(({ name, status }) => name === SERVER && status === "failed")) {
+      this.transcript.note(
+        "warning",
+        `the ${SERVER} server did not start, so the agent lacks its tools; check that \`horde mcp\` runs`,
+      );
     }
+  }
+
+  #onLimit({ status, resetsAt }: Fields): void {
+    this.#resetsAt = status === "rejected" ? numberOf(resetsAt) : undefined;
   }
 
   #onMessage(message: Fields): void {
@@ -91,6 +114,7 @@ export class ClaudeTurn implements Turn {
     // The CLI words its own errors as messages.
     if (this.ending || message.model === "<synthetic>") return;
     this.retrying = undefined;
+    this.unavailable = undefined;
     this.#usages.set(message.id, fieldsOf(message.usage));
     this.reply.usage = tokensOf([...this.#usages.values()], PER_MESSAGE);
     this.reply.model = textOf(message.model) ?? this.reply.model;
@@ -104,7 +128,10 @@ export class ClaudeTurn implements Turn {
     }
   }
 
-  #onRetry({ attempt, max_retries, error, error_status }: Fields): void {
+  #onRetry({ attempt, max_retries, error, error_status, retry_delay_ms }: Fields): void {
+    this.unavailable = isTransient(numberOf(error_status))
+      ? { retryAfterMs: numberOf(retry_delay_ms) }
+      : undefined;
     this.retrying = [error_status, error].filter(Boolean).join(" ");
     this.transcript.note("retry", `${attempt} of ${max_retries}: ${this.retrying}`);
     if (error_status === 401 && Number(attempt) >= MOST_UNAUTHORIZED_RETRIES) {
@@ -126,6 +153,15 @@ export class ClaudeTurn implements Turn {
     const completed = result.is_error === false && result.subtype === "success";
     this.ending = completed ? "completed" : failureOf(result);
     if (completed) this.reply.text = this.#answerOf(result);
+    else this.unavailable = this.#unavailableAfter(numberOf(result.api_error_status));
+  }
+
+  #unavailableAfter(status: number | undefined): Unavailable {
+    const { error, api_error_type } = this.#apiError;
+    const transient = status ? isTransient(status) : TRANSIENT_TYPES.includes(api_error_type);
+    if (!transient || error === "billing_error") return undefined;
+    // The CLI's last delay is the provider's Retry-After, if there was one.
+    return this.#resetsAt ? unavailableUntil(this.#resetsAt) : (this.unavailable ?? {});
   }
 
   #answerOf(result: Fields): string {

@@ -7,6 +7,7 @@ import type { Agent, AgentRequest } from "./agent.js";
 import { authModeOf, credentialsOf, secretNamesOf, unmetAuth, type Vendor } from "./auth.js";
 import { ClaudeTurn } from "./claude-turn.js";
 import { completionSchema } from "./completion-schema.js";
+import { claudeMcpConfig, SERVER } from "./coordination.js";
 import { Transcript } from "./transcript.js";
 import { runTurn } from "./turn.js";
 
@@ -47,8 +48,8 @@ const CLAUDE_TOOLS: Record<Tool, string[]> = {
 function toolArguments(tools: readonly Tool[]): string[] {
   const names = new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]));
   // `acceptEdits` allows writes inside the worktree alone; an allow rule for Write would allow them anywhere.
-  const allowed = names.has("Bash") ? ["--allowedTools", "Bash"] : [];
-  return ["--tools", [...names].join(), ...allowed, "--permission-mode", "acceptEdits"];
+  const allowed = [`mcp__${SERVER}`, ...(names.has("Bash") ? ["Bash"] : [])];
+  return ["--tools", [...names].join(), "--allowedTools", allowed.join(), "--permission-mode", "acceptEdits"];
 }
 
 /** As settings, because the `env` of the user's settings.json wins over the process's environment. */
@@ -59,12 +60,13 @@ function endpointArguments({ base_url }: Executor): string[] {
   return ["--settings", JSON.stringify({ env })];
 }
 
-function argumentsOf({ executor, tools, outputTypes }: AgentRequest): string[] {
+function argumentsOf({ executor, tools, outputTypes, coordination }: AgentRequest): string[] {
   const { model, max_api_cost_usd, args = [] } = executor;
   return [
     ...["--print", "--output-format", "stream-json", "--verbose"],
     // Without these, the repository's hooks and MCP servers run unasked.
     ...["--setting-sources", "user", "--strict-mcp-config"],
+    ...["--mcp-config", claudeMcpConfig(coordination)],
     ...toolArguments(tools),
     ...endpointArguments(executor),
     ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
@@ -99,6 +101,7 @@ export const claude: Agent = {
   program: PROGRAM,
   secretNames: (executor) => secretNamesOf(ANTHROPIC, executor),
   unmet: (executor, hostEnv) => unmetAuth(ANTHROPIC, executor, hostEnv),
+  meters: () => ({ cost: true, tokens: true }),
   run: (request) =>
     runTurn(
       request,

@@ -1,6 +1,6 @@
 import type { Usage } from "../plan/usage.js";
-import { type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
-import type { Failure } from "./failure.js";
+import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
+import { type Failure, isTransient, type Unavailable } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
 
@@ -15,9 +15,12 @@ export function codexUsageOf(report: unknown): Usage | undefined {
   };
 }
 
+/** Codex's own words. What follows them, or stands in their place, is the provider's and may say anything. */
+const STATUS = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})\b/;
+
 function failureOf(error: Fields): Failure {
   const message = textOf(error.message) ?? "the turn failed";
-  const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
+  const status = STATUS.exec(message)?.[1];
   return { message, status: status ? Number(status) : undefined };
 }
 
@@ -26,6 +29,7 @@ export class CodexTurn implements Turn {
   readonly reply: Turn["reply"] = { text: "" };
   ending?: Turn["ending"];
   retrying?: string;
+  unavailable?: Unavailable;
   thread?: string;
 
   constructor(private readonly transcript: Transcript) {}
@@ -53,6 +57,7 @@ export class CodexTurn implements Turn {
         break;
       case "turn.failed":
         this.ending = failureOf(fieldsOf(event.error));
+        this.unavailable = isTransient(this.ending.status) ? {} : undefined;
         break;
     }
   }
@@ -78,7 +83,11 @@ export class CodexTurn implements Turn {
         break;
       }
       case "mcp_tool_call":
-        this.transcript.note(failed ? "tool error" : "tool", `${item.server}.${item.tool}`);
+        this.transcript.note("tool", `${item.server}.${item.tool} ${JSON.stringify(item.arguments ?? {})}`);
+        this.transcript.note(
+          failed ? "tool error" : "output",
+          textOf(fieldsOf(item.error).message) ?? contentOf(fieldsOf(item.result).content),
+        );
         break;
       case "web_search":
         this.transcript.note("tool", `web search ${item.query}`);

@@ -8,9 +8,11 @@ import { authModeOf, credentialsOf, secretNamesOf, unmetAuth, type Vendor } from
 import { readSession } from "./codex-session.js";
 import { CodexTurn } from "./codex-turn.js";
 import { strictCompletionSchema } from "./completion-schema.js";
+import { codexMcpConfig } from "./coordination.js";
 import { unenforceableCap } from "./cost-cap.js";
 import { Transcript } from "./transcript.js";
 import { type Launch, runTurn } from "./turn.js";
+import { usageRecorder } from "./usage-recorder.js";
 
 const PROGRAM = "codex";
 
@@ -27,6 +29,9 @@ const OPENAI: Vendor = {
   ],
   loginCommand: "codex login",
 };
+
+/** How often the session file is read for the tokens of a turn that is under way. */
+const USAGE_POLL_MS = 5000;
 
 const CHANGING_TOOLS: readonly Tool[] = ["write_file", "apply_patch", "command"];
 
@@ -46,7 +51,7 @@ function endpointConfig(executor: Executor): string[] {
   ];
 }
 
-function configOf({ executor, cwd }: AgentRequest, secretNames: string[]): string[] {
+function configOf({ executor, cwd, coordination }: AgentRequest, secretNames: string[]): string[] {
   const network = executor.network ?? false;
   return [
     'approval_policy="never"',
@@ -56,7 +61,10 @@ function configOf({ executor, cwd }: AgentRequest, secretNames: string[]): strin
     ...(network ? [] : ['web_search="disabled"']),
     // Not `exclude`, which would replace the user's own list.
     ...secretNames.map((name) => `shell_environment_policy.set.${name}=""`),
+    // A snapshot is a file in CODEX_HOME with the whole environment, secrets included.
+    "features.shell_snapshot=false",
     ...endpointConfig(executor),
+    ...codexMcpConfig(coordination),
   ];
 }
 
@@ -95,14 +103,32 @@ export const codex: Agent = {
   program: PROGRAM,
   secretNames: (executor) => secretNamesOf(OPENAI, executor),
   unmet: (executor, hostEnv) => unmetAuth(OPENAI, executor, hostEnv) ?? unenforceableCap(executor),
+  meters: () => ({ cost: false, tokens: true }),
 
   async run(request) {
     const began = Date.now();
     const transcript = new Transcript(request.runner);
     const turn = new CodexTurn(transcript);
-    const reply = await runTurn(request, launchOf(request), turn);
-    const { denials, usage, model, cliVersion } = await readSession(homeOf(request), turn.thread, began);
+    const launch = launchOf(request);
+    const session = () => readSession(homeOf(request), turn.thread, began);
+    const record = usageRecorder(request);
+    let polled: Promise<void> | undefined;
+    const poll = setInterval(() => {
+      // The reply carries the usage too, so a failure to record it early loses nothing.
+      polled = session()
+        .then(({ usage }) => record(turn.reply.usage ?? usage))
+        .catch(() => {});
+    }, USAGE_POLL_MS);
+    const reply = await runTurn(request, launch, turn).finally(() => clearInterval(poll));
+    await polled;
+    const { denials, usage, model, cliVersion, unavailable } = await session();
     for (const denial of denials) transcript.note("denied", denial);
-    return { ...reply, usage: reply.usage ?? usage, model: model ?? request.executor.model, cliVersion };
+    return {
+      ...reply,
+      usage: reply.usage ?? usage,
+      model: model ?? request.executor.model,
+      cliVersion,
+      unavailable: reply.error ? (unavailable ?? reply.unavailable) : undefined,
+    };
   },
 };

@@ -1,4 +1,5 @@
 import type { Exit } from "../process/runner.js";
+import type { AgentReply } from "./agent.js";
 
 /** Why a turn failed, as the CLI put it. */
 export interface Failure {
@@ -7,6 +8,19 @@ export interface Failure {
   status?: number;
   /** Set where the CLI's own events tell what would help. */
   advice?: string;
+}
+
+export type Unavailable = AgentReply["unavailable"];
+
+/** Whether an HTTP status means a rate limit or an outage. 501 and 505 do not pass with time. */
+export function isTransient(status = 0): boolean {
+  return status === 429 || (status >= 500 && status !== 501 && status !== 505);
+}
+
+/** For a limit that ends at a time given in seconds since 1970. */
+export function unavailableUntil(seconds: number): Unavailable {
+  const retryAfterMs = seconds * 1000 - Date.now();
+  return retryAfterMs > 0 ? { retryAfterMs } : {};
 }
 
 function adviceFor({ message, status = 0 }: Failure, signIn: string): string {

@@ -3,6 +3,7 @@ import type { Agent } from "./agent.js";
 /** Accepts every step at once, so that a template can be tried without a model. */
 export const simulated: Agent = {
   secretNames: () => [],
+  meters: () => ({ cost: true, tokens: true }),
   run: async () => ({
     text: JSON.stringify({ result: "simulated executor", accepted: true }),
     usage: { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 },

@@ -2,19 +2,22 @@ import { type Env, pick } from "../process/environment.js";
 import type { AgentReply, AgentRequest } from "./agent.js";
 import { signInAdvice, type Vendor } from "./auth.js";
 import { type Fields, parseEvent } from "./events.js";
-import { describeExit, describeFailure, type Failure } from "./failure.js";
+import { describeExit, describeFailure, type Failure, type Unavailable } from "./failure.js";
 import { writePrompt } from "./prompt.js";
+import { usageRecorder } from "./usage-recorder.js";
 
 /** How long a CLI may take to exit after its closing event. */
 const LINGER_MS = 3000;
 
 /** What is known of a turn from the events so far. */
 export interface Turn {
-  reply: Omit<AgentReply, "error">;
+  reply: Omit<AgentReply, "error" | "unavailable">;
   /** Set by the closing event. Exit codes do not tell: both CLIs exit 0 on some failures. */
   ending?: "completed" | Failure;
   /** The error that the CLI is retrying. */
   retrying?: string;
+  /** Set while the latest word from the provider is a rate limit or an outage. */
+  unavailable?: Unavailable;
   take(event: Fields): void;
 }
 
@@ -30,28 +33,37 @@ export async function runTurn(request: AgentRequest, launch: Launch, turn: Turn)
   const { vendor, argv } = launch;
   const lingered = new AbortController();
   let timer: NodeJS.Timeout | undefined;
+  const record = usageRecorder(request);
   const exit = await runner
     .run({
       argv,
       cwd: request.cwd,
-      env: { ...request.env, ...pick(request.hostEnv, vendor.switches), ...launch.env },
+      env: {
+        ...request.env,
+        ...pick(request.hostEnv, vendor.switches),
+        ...request.coordination.env,
+        ...launch.env,
+      },
       stdin: writePrompt(request),
       signal: lingered.signal,
       onLine(line) {
         const event = parseEvent(line);
         if (event) turn.take(event);
         else runner.log(line);
+        record(turn.reply.usage);
         if (turn.ending) timer ??= setTimeout(() => lingered.abort(), LINGER_MS);
       },
     })
     .finally(() => clearTimeout(timer));
 
-  const { reply, ending, retrying } = turn;
+  const { reply, ending, retrying, unavailable } = turn;
   if (ending === "completed") return reply;
-  if (ending) return { ...reply, error: describeFailure(argv[0], ending, signInAdvice(vendor, executor)) };
+  if (ending)
+    return { ...reply, unavailable, error: describeFailure(argv[0], ending, signInAdvice(vendor, executor)) };
   const fault = exit.fault ?? "exited without finishing its turn";
   return {
     ...reply,
+    unavailable,
     error: describeExit(argv[0], retrying ? `${fault} while retrying (${retrying})` : fault, exit),
   };
 }

@@ -77,3 +77,21 @@ test("a rejected key is not retried for minutes", async () => {
   const reply = await replay(claude, [retry(1, 401), retry(2, 401), retry(3, 401)], "sleep 600");
   expect(reply.error).toMatch(/HTTP 401.*claude auth login/);
 }, 15_000);
+
+test("a rate limit counts only while it is the provider's latest answer", async () => {
+  const limited = { ...retry(1, 429), retry_delay_ms: 7000 };
+  const gaveUp = result({ is_error: true, api_error_status: 429 });
+  expect((await replay(claude, [limited, gaveUp])).unavailable).toEqual({ retryAfterMs: 7000 });
+  expect((await replay(claude, [limited], "exit 1")).unavailable).toEqual({ retryAfterMs: 7000 });
+  expect(
+    (await replay(claude, [limited, says("a", "429 rate limit")], "exit 1")).unavailable,
+  ).toBeUndefined();
+  expect((await replay(claude, [limited, result({ result: PASS })])).unavailable).toBeUndefined();
+});
+
+test("records each new total once", async () => {
+  const totals = [];
+  const recordUsage = (total) => totals.push(total.output_tokens);
+  await replay(claude, [says("a", "One"), calls("a", "ls"), says("b", "Two")], "", { recordUsage });
+  expect(totals).toEqual([3, 6]);
+});

@@ -59,3 +59,8 @@ test("the simulated agent accepts at no cost", async () => {
   expect(JSON.parse(text)).toEqual({ result: "simulated executor", accepted: true });
   expect(usage).toEqual({ input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 });
 });
+
+test("exit code 75 alone means that the provider is unavailable", async () => {
+  expect(await attempt(shell("exit 75"))).toMatchObject({ unavailable: {}, error: "sh exited with code 75" });
+  expect((await attempt(shell("echo 429 rate limit; exit 1"))).unavailable).toBeUndefined();
+});

@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../agents/attempt.js";
-import { CLIS, createWorld, fails, KEY, PASS, says } from "./world.js";
+import { CLIS, coordinates, createWorld, fails, KEY, PASS, says, TOKEN } from "./world.js";
 
 describe.each(Object.entries(CLIS))("%s", (kind, { version, runs, writes, completes }) => {
   test("writes a file in a linked worktree and reports what it used", async () => {
@@ -83,6 +84,31 @@ describe.each(Object.entries(CLIS))("%s", (kind, { version, runs, writes, comple
     expect(world.read("worktree/env.txt")).not.toContain(KEY);
     expect(JSON.parse(reply.text).result).toBe("***");
     expect(JSON.stringify([reply, world.requests[0]])).not.toContain(KEY);
+  });
+
+  test("calls the coordination server whatever its tools are, and puts no secret in a file", async () => {
+    const world = await createWorld(kind);
+    const filesWithSecrets = () =>
+      spawnSync("grep", ["-rlF", "-e", TOKEN, "-e", KEY, world.root], { encoding: "utf8" }).stdout;
+    let meanwhile = "never looked";
+    world.script(runs("true"), coordinates("reverse_token", {}), () => {
+      meanwhile = filesWithSecrets();
+      return completes(PASS);
+    });
+    const reply = await world.run({ tools: ["read_file"] });
+    expect(reply.log).toContain(`[output] ${[...TOKEN].reverse().join("")}`);
+    expect([meanwhile, filesWithSecrets()]).toEqual(["", ""]);
+  });
+
+  test("records its tokens while it is still working", async () => {
+    const world = await createWorld(kind);
+    const stop = new AbortController();
+    world.script(runs("true"), runs("sleep 600"));
+    const reply = await world.run({
+      signal: stop.signal,
+      recordUsage: ({ input_tokens }) => input_tokens >= 100 && stop.abort(),
+    });
+    expect(reply.error).toContain("was stopped");
   });
 
   test("names the variable that holds a rejected key", async () => {

@@ -6,7 +6,7 @@ import { stringify } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../agents/attempt.js";
 import { BIN } from "../support/project.js";
-import { CLIS, createWorld, KEY, PASS } from "./world.js";
+import { CLIS, coordinates, createWorld, fails, KEY, NO_RETRIES, PASS } from "./world.js";
 
 const positive = expect.toSatisfy((value) => value > 0);
 
@@ -63,6 +63,33 @@ describe.each(Object.entries(CLIS))("horde run with %s", (kind, { version, runs,
     if (kind === "claude")
       expect([attempt.usage.cost_usd, cost]).toEqual([expect.closeTo(cost, 7), positive]);
     else expect([attempt.usage.cost_usd, cost]).toEqual([undefined, null]);
+  });
+
+  test("claims a path through MCP and writes there, and is told of a refused call", async () => {
+    const world = await createWorld(kind, { ".horde/templates/writer.toml": WRITER });
+    const horde = hordeIn(world, { default: world.provider });
+    world.script(
+      coordinates("claim_paths", { paths: ["../outside.txt"] }),
+      coordinates("claim_paths", { paths: ["extra.txt"] }),
+      runs("echo claimed > extra.txt"),
+      completes(PASS),
+    );
+    const { branch } = (await horde("run", "writer", "--objective", "Write")).json();
+    expect(world.git("show", `${branch}:extra.txt`)).toBe("claimed\n");
+    expect(world.requests[1].messages.findLast(({ role }) => role === "tool").content).toContain(
+      "outside.txt",
+    );
+    const { stdout } = await horde("logs", "last", "write");
+    expect(stdout.match(/\[tool error\].*/g)).toEqual([expect.stringContaining("outside.txt")]);
+  });
+
+  test.each([429, 503])("waits out HTTP %i without spending the step's only attempt", async (status) => {
+    const world = await createWorld(kind, { ".horde/templates/writer.toml": WRITER });
+    const horde = hordeIn(world, { default: { ...world.provider, args: NO_RETRIES[kind] } });
+    world.script(fails(status, "Not now"), runs("echo written > new.txt"), completes(PASS));
+    const { branch } = (await horde("run", "writer", "--objective", "Write")).json();
+    expect(world.git("show", `${branch}:new.txt`)).toBe("written\n");
+    expect((await horde("inspect", "last")).stdout).toContain(`${kind} failed`);
   });
 
   test("runs the built-in local-implementation", async () => {

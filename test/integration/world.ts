@@ -5,11 +5,14 @@ import { LLMock } from "@copilotkit/aimock";
 import { onTestFinished } from "vitest";
 import { attempt, scratch, writeFiles } from "../agents/attempt.js";
 import { pinnedVersion } from "./install.js";
+import { withNamespaces } from "./namespaces.js";
 
 export const KEY = "dummy-key-0123456789";
+export const TOKEN = "worker-token-9876543210";
 export const PASS = { result: "done", accepted: true };
 
 export const calls = (name, input) => ({ toolCalls: [{ name, arguments: JSON.stringify(input) }] });
+export const coordinates = (name, input) => calls(`mcp__coordination__${name}`, input);
 export const says = (value) => ({ content: typeof value === "string" ? value : JSON.stringify(value) });
 export const fails = (status, message) => ({ status, error: { message } });
 
@@ -27,6 +30,18 @@ export const CLIS = {
     writes: (path) => calls("exec_command", { cmd: `echo written > ${path}` }),
     completes: says,
   },
+};
+
+/** The provider's `args` with which a CLI gives up at once. Claude is told by a variable. */
+export const NO_RETRIES = {
+  claude: [],
+  codex: ["request", "stream"].flatMap((what) => ["-c", `model_providers.horde.${what}_max_retries=0`]),
+};
+
+const coordination = {
+  command: process.execPath,
+  args: [join(import.meta.dirname, "echo-server.mjs")],
+  env: { HORDE_WORKER_TOKEN: TOKEN },
 };
 
 const QUIET_CLAUDE = {
@@ -71,7 +86,7 @@ export async function createWorld(kind, files = {}) {
   const provider = {
     kind,
     program: join(import.meta.dirname, "node_modules/.bin", kind),
-    base_url: `${mock.url}/v1`,
+    base_url: `${kind === "codex" ? await withNamespaces(mock.url) : mock.url}/v1`,
     api_key_env: "TEST_KEY",
   };
   return {
@@ -81,7 +96,10 @@ export async function createWorld(kind, files = {}) {
       script = turns;
     },
     run: ({ executor, hostEnv, ...request } = {}) =>
-      attempt({ ...provider, ...executor }, { cwd, hostEnv: { ...env, ...hostEnv }, ...request }),
+      attempt(
+        { ...provider, ...executor },
+        { cwd, coordination, hostEnv: { ...env, ...hostEnv }, ...request },
+      ),
     /** All that reached the model. */
     sent: () => JSON.stringify(requests),
     read: (path) => (existsSync(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined),
