@@ -9,6 +9,7 @@
  * ```
  */
 
+export { type AddStepsInput, addSteps, type Revision } from "./operations/add-steps.js";
 export {
   type Audit,
   type AuditInput,
@@ -19,6 +20,32 @@ export {
 } from "./operations/auditing/audit.js";
 export { type Cancellation, cancel } from "./operations/cancel.js";
 export { type Compiled, type CompileInput, compile } from "./operations/compile.js";
+export {
+  type ConfigInput,
+  config,
+  configPath,
+  type ListedProvider,
+  models,
+  providers,
+  type RoleModel,
+} from "./operations/config.js";
+export { defaultConfig } from "./operations/config-defaults.js";
+export {
+  type AddProviderInput,
+  addProvider,
+  type ConfigChange,
+  initConfig,
+  type SetConfigInput,
+  setConfig,
+} from "./operations/config-write.js";
+export {
+  type AnswerInput,
+  answer,
+  approve,
+  type Decision,
+  type DecisionInput,
+  reject,
+} from "./operations/decide.js";
 export { type Diff, type DiffInput, diff, type PlanDiff, type RevisionDiff } from "./operations/diff/diff.js";
 export { type Check, type Diagnosis, doctor } from "./operations/doctor.js";
 export type { Announcement, RunHooks } from "./operations/drive.js";

@@ -17,6 +17,7 @@ const attempt = z.object({
   role: optionalText,
   model: optionalText,
   cli_version: optionalText,
+  approver: optionalText,
   checks: z.optional(z.array(z.object({ command: z.array(z.string()), exit_code: z.nullable(z.number()) }))),
   /** Where reused work was done. */
   origin: z.optional(z.object({ task: z.string().check(z.regex(TASK_ID)), attempt: z.int() })),

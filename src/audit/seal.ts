@@ -46,7 +46,18 @@ export async function recordOf(
   const landed = new Set(branch.commits.map(({ commit }) => commit));
   const attempts = graph.steps.flatMap(({ id: step }, at) =>
     state.steps[at]!.attempts.map(
-      ({ number, state, plan_hash, role, model, cli_version, checks, origin, commit }): RecordedAttempt => ({
+      ({
+        number,
+        state,
+        plan_hash,
+        role,
+        model,
+        cli_version,
+        approver,
+        checks,
+        origin,
+        commit,
+      }): RecordedAttempt => ({
         step,
         attempt: number,
         state,
@@ -54,6 +65,7 @@ export async function recordOf(
         role,
         model,
         cli_version,
+        approver,
         checks,
         origin,
         commit: commit !== undefined && landed.has(commit) ? commit : undefined,

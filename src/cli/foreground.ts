@@ -8,6 +8,13 @@ import { LiveView } from "./views/live.js";
 import { shortId } from "./views/states.js";
 import { summaryLines } from "./views/summary.js";
 
+const EXIT_CODES: Record<string, number> = {
+  succeeded: EXIT.fine,
+  waiting: EXIT.waiting,
+  interrupted: EXIT.interrupted,
+};
+/** Events that the live view keeps above itself, since its next frame would not show them. */
+const LASTING = /^(executor\.|question\.|workflow\.|step\.(checkpoint|rate_limited))/;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** `npm run` passes on a Ctrl-C that the terminal has delivered as well. */
 const SAME_KEYPRESS_MS = 500;
@@ -76,11 +83,8 @@ export async function inForeground(
       if (stderr.isTTY && process.env.TERM !== "dumb") live = new LiveView(stderr, progress);
     },
     onEvent(event) {
-      // The live view shows states. It keeps above itself only what would otherwise be overwritten.
       const staysAbove =
-        event.kind === "executor.escalated" ||
-        event.kind === "step.checkpoint" ||
-        (event.kind === "step.finished" && event.data.state === "failed");
+        LASTING.test(event.kind) || (event.kind === "step.finished" && event.data.state === "failed");
       const words = (!live || staysAbove) && describeEvent(event);
       if (words) say(words);
     },
@@ -97,9 +101,5 @@ export async function inForeground(
     "",
     ...(await summaryLines(summary, invocation, colors)),
   ]);
-  return summary.status === "succeeded"
-    ? EXIT.fine
-    : summary.status === "interrupted"
-      ? EXIT.interrupted
-      : EXIT.failed;
+  return EXIT_CODES[summary.status] ?? EXIT.failed;
 }

@@ -1,7 +1,7 @@
 import { quote, Refusal } from "../operations/errors.js";
 import { type Colors, colorsFor, shellWord, writeLines } from "./terminal.js";
 
-export const EXIT = { fine: 0, failed: 1, invalid: 2, interrupted: 130 } as const;
+export const EXIT = { fine: 0, failed: 1, invalid: 2, waiting: 3, interrupted: 130 } as const;
 
 const flagOf = (name: string): string =>
   `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

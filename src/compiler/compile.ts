@@ -14,6 +14,7 @@ export interface CompileRequest {
   name: string;
   loader: Loader;
   roles: readonly string[];
+  skills: readonly string[];
   /** The settings' fallbacks, which the templates' own are checked against. */
   fallbacks: Fallbacks;
   /** Undefined checks the template for any inputs that it may be given. */
@@ -83,7 +84,7 @@ function rootInputs(
 
 /** Template to plan: resolve each template, bind the inputs, expand, hash. */
 export function compileTemplate(request: CompileRequest): Compilation {
-  const resolver = new Resolver(request.loader, request.roles);
+  const resolver = new Resolver(request.loader, request.roles, request.skills);
   const { problems } = resolver;
   const unit = resolver.resolve(request.root, [OBJECTIVE]);
   if (!unit) return { problems };
@@ -108,6 +109,8 @@ export function compileTemplate(request: CompileRequest): Compilation {
     steps: expander.steps,
   };
   if (Object.keys(template.fallbacks).length > 0) plan.fallbacks = template.fallbacks;
+  const budget = { ...expander.budget, ...template.budget };
+  if (Object.keys(budget).length > 0) plan.budget = budget;
   const bytes = canonicalJson(plan);
   return { problems, pins, pinned: { plan, bytes, hash: contentHash(bytes) } };
 }

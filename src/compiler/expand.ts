@@ -1,3 +1,4 @@
+import { type Budget, strictest } from "../plan/budget.js";
 import { suggest } from "../plan/nearest.js";
 import type { ActionStep, Expr, Fallbacks, Group, GroupStep, OutputRef, Step } from "../plan/plan.js";
 import { quote, someOf } from "../plan/refusal.js";
@@ -46,6 +47,8 @@ export function outputsOf({ unit, group }: Instance): Record<string, OutputRef> 
 export class Expander {
   readonly steps: Step[] = [];
   readonly pins = new Map<string, string>();
+  /** The strictest that any template in the plan sets. */
+  budget: Budget = {};
   readonly #ids = new Set<string>();
   #characters = 0;
 
@@ -92,6 +95,7 @@ export class Expander {
   #expand(instance: Instance): void {
     const { unit, group } = instance;
     const report = this.#reporter(unit);
+    this.budget = strictest(this.budget, unit.template.budget);
     const fallbacks = { ...instance.fallbacks, ...unit.template.fallbacks };
     checkFallbacks(unit.template.fallbacks, fallbacks, this.roles, report);
     for (const step of unit.steps) {

@@ -66,6 +66,7 @@ export class Resolver {
   constructor(
     private readonly loader: Loader,
     private readonly roles: readonly string[],
+    private readonly skills: readonly string[],
   ) {}
 
   /** Undefined if the template could not be read or is too large to expand. */
@@ -90,6 +91,7 @@ export class Resolver {
     const unit = resolveTemplate(template, {
       inputs: new Set([...template.inputs.keys(), ...undeclared]),
       roles: this.roles,
+      skills: this.skills,
       via,
       reportAt,
       include: (step, report) => this.#include(step, template, via, report),

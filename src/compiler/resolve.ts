@@ -5,7 +5,7 @@ import { quote } from "../plan/refusal.js";
 import type { Finding, Place, Report } from "./diagnostic.js";
 import { checkFlow } from "./flow.js";
 import { needsOf, noSuchStep, resolveReference } from "./references.js";
-import { unknownRole } from "./roles.js";
+import { unknownRole, unknownSkill } from "./roles.js";
 import { isDamaged, type Template } from "./template.js";
 import { findStep, idsAround, isInclusion, mayBeUnread, type Unit, type UnitStep } from "./unit.js";
 import { readValues } from "./values.js";
@@ -14,6 +14,7 @@ export interface Surroundings {
   /** The inputs that the template declares or is given. */
   inputs: ReadonlySet<string>;
   roles: readonly string[];
+  skills: readonly string[];
   via: readonly Place[];
   /** Resolves the template that an inclusion names, or reports why it cannot. */
   include(step: UnitStep, report: Report): Unit | undefined;
@@ -72,8 +73,8 @@ function resolveOutputs(unit: Unit, report: Report): void {
 }
 
 /** Over meaning: descriptions, spelling and empty tables stay out. */
-function pinOf({ name, version, inputs, outputs, fallbacks }: Template, steps: object[]): string {
-  const tables = Object.entries({ inputs: Object.fromEntries(inputs), outputs, fallbacks });
+function pinOf({ name, version, inputs, outputs, fallbacks, budget }: Template, steps: object[]): string {
+  const tables = Object.entries({ inputs: Object.fromEntries(inputs), outputs, fallbacks, budget });
   const filled = tables.filter(([, table]) => Object.keys(table).length > 0);
   return sha256Hex(canonicalJson({ name, version, ...Object.fromEntries(filled), steps }));
 }
@@ -108,6 +109,10 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
     }
     if (role !== undefined && !around.roles.includes(role))
       report({ path: ["steps", step.index, "role"] }, unknownRole(role, around.roles));
+    step.spec.skills?.forEach((skill, index) => {
+      if (!around.skills.includes(skill))
+        report({ path: ["steps", step.index, "skills", index] }, unknownSkill(skill, around.skills));
+    });
     if (isInclusion(step)) step.child = around.include(step, report);
     unit.actions += step.child?.actions ?? 1;
     if (step.child) {

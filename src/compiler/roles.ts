@@ -37,3 +37,11 @@ export function checkFallbacks(
     );
   }
 }
+
+export function unknownSkill(skill: string, skills: readonly string[]): Finding {
+  return {
+    code: "invalid-value",
+    message: `no skill is named ${quote(skill)}`,
+    hint: suggest(skill, skills, `add ${skill} = "FOLDER" under [skills] in your settings`),
+  };
+}

@@ -1,4 +1,5 @@
 import type { OutputType, Tool } from "../plan/action.js";
+import type { Budget } from "../plan/budget.js";
 import type { Fallbacks, Json, Kind, Outcome } from "../plan/plan.js";
 import type { Problem, Source } from "./diagnostic.js";
 
@@ -60,6 +61,7 @@ export interface Template {
   /** Alias to `step.field`. */
   outputs: Record<string, string>;
   fallbacks: Fallbacks;
+  budget: Budget;
   steps: TemplateStep[];
   source: Source;
   /** The parts that were unreadable, so that what they seem to lack proves nothing. */

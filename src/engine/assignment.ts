@@ -2,8 +2,9 @@ import { type AttemptRecord, outputsOf } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
 import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { type ActionStep, isAction, type Need } from "../plan/plan.js";
+import { exhaustedBudget } from "../scheduler/budget.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
-import type { Assignment, NeedReport } from "../steps/context.js";
+import type { Assignment, Colleagues, NeedReport } from "../steps/context.js";
 import type { Session } from "./session.js";
 
 /** The needs that a step is told about. The first steps of an inclusion have the inclusion's needs. */
@@ -40,6 +41,7 @@ export function assignmentFor(
   session: Session,
   at: number,
   slot: number,
+  colleagues: Colleagues,
   cleanUps: (() => void)[],
 ): Assignment {
   const { graph } = session.schedule;
@@ -51,6 +53,9 @@ export function assignmentFor(
     attempts,
     slot,
     read: (ref) => readOutput(graph, session.state, ref, load),
+    colleagues,
+    isOutOfBudget: () => exhaustedBudget(session.state, Date.now()) !== undefined,
+    noteIdle: () => session.note({ kind: "step.budget_exhausted", step: step.id, attempt: attempts.length }),
     needs: () => needReports(session, at),
     checkpoint: (checkpoint) =>
       session.note({ kind: "step.checkpoint", step: step.id, attempt: attempts.length, ...checkpoint }),

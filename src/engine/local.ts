@@ -1,19 +1,23 @@
-import type { AttemptReport } from "../plan/attempt.js";
+import { sha256Hex } from "../plan/hash.js";
 import { messageOf } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
 import type { Conditions } from "../scheduler/waiting.js";
 import { slotsOf } from "../settings/executor.js";
+import type { Assignment } from "../steps/context.js";
 import { StepRunner } from "../steps/step-runner.js";
 import { assignmentFor } from "./assignment.js";
+import { askForApproval, askToStart } from "./coordination/people.js";
+import { answerRequests } from "./coordination/requests.js";
+import { Worker } from "./coordination/worker.js";
 import { windUp } from "./recover.js";
 import type { Reuse } from "./reuse/reuse.js";
-import type { Session } from "./session.js";
-
-const INBOX_POLL_MS = 100;
+import { type Session, START_NOTHING } from "./session.js";
 
 /** Drives the scheduler in this process until the task ends or is stopped. */
 export class LocalEngine {
   readonly #runner: StepRunner;
+  /** By the hash of their token. */
+  readonly #workers = new Map<string, Worker>();
   readonly #usedSlots = new Set<number>();
   /** Attempts that have ended and are not journalled yet. */
   #ended: { fact: Fact; cleanUps: (() => void)[] }[] = [];
@@ -38,12 +42,13 @@ export class LocalEngine {
   async run(signal?: AbortSignal): Promise<void> {
     const { session } = this;
     const interrupt = (): void => this.#stop({ kind: "task.interrupted", reason: "it was asked to stop" });
-    const inbox = setInterval(() => this.#guarded(() => this.#readInbox()), INBOX_POLL_MS);
+    const stopListening = session.inbox.listen(() => this.#guarded(() => this.#readInbox()));
     signal?.addEventListener("abort", interrupt);
     try {
       if (signal?.aborted) interrupt();
+      askToStart(session);
       this.#readInbox();
-      for (const at of session.schedule.running) this.#launch(at);
+      for (const at of [...session.schedule.running]) this.#launch(at);
       await this.#loop();
       const ending =
         this.#ending ??
@@ -52,7 +57,7 @@ export class LocalEngine {
     } catch (error) {
       this.#fault ??= { error };
     } finally {
-      clearInterval(inbox);
+      stopListening();
       signal?.removeEventListener("abort", interrupt);
       this.#runner.close();
     }
@@ -89,27 +94,44 @@ export class LocalEngine {
     while (this.#usedSlots.has(slot)) slot++;
     this.#usedSlots.add(slot);
     const cleanUps: (() => void)[] = [];
-    const assignment = assignmentFor(this.session, at, slot, cleanUps);
-    const id = { step: assignment.step.id, attempt: assignment.attempts.length };
-    const run = (): Promise<AttemptReport> => this.#runner.run(assignment);
-    // A step in the shared workspace must enter it at once, or the branch could move on in between.
-    const reused = this.reuse?.attempt(at, assignment);
-    void (reused ? reused.then((report) => report ?? run()) : run())
+    const worker = new Worker(this.session, at);
+    const key = sha256Hex(worker.token);
+    this.#workers.set(key, worker);
+    void this.#perform(at, assignmentFor(this.session, at, slot, worker, cleanUps))
       .then(
-        (report) => this.#ended.push({ fact: { kind: "step.finished", ...id, ...report }, cleanUps }),
+        (fact) => fact && this.#ended.push({ fact, cleanUps }),
         (error) => {
           if (!this.#ending) this.#fault ??= { error };
         },
       )
       .finally(() => {
+        this.#workers.delete(key);
         this.#usedSlots.delete(slot);
         this.#wake();
       });
   }
 
+  async #perform(at: number, assignment: Assignment): Promise<Fact | undefined> {
+    const { step, attempts } = assignment;
+    const id = { step: step.id, attempt: attempts.length };
+    if (step.do.kind === "approval") {
+      const fact = askForApproval(this.session, assignment);
+      // Journalled at once, since the question's id is its place among the others.
+      if (fact.kind === "question.asked") this.session.decide([fact], START_NOTHING);
+      return fact.kind === "question.asked" ? undefined : fact;
+    }
+    const reused = this.reuse?.attempt(at, assignment);
+    // Nothing is awaited before a step enters the shared workspace, or the branch could move on in between.
+    const report = (reused && (await reused)) ?? (await this.#runner.run(assignment));
+    return { kind: "step.finished", ...id, ...report };
+  }
+
   #readInbox(): void {
-    if (this.session.journal.requests().some(({ kind }) => kind === "cancel"))
-      this.#stop({ kind: "task.cancelled" });
+    // Whoever asks a task that has stopped will become its owner, and get it going again.
+    if (this.#ending || this.session.state.status !== "running") return;
+    const kinds = answerRequests(this.session, this.#workers);
+    if (kinds.includes("cancel")) this.#stop({ kind: "task.cancelled" });
+    if (kinds.length > 0) this.#wake();
   }
 
   #stop(ending: NonNullable<Parameters<typeof windUp>[1]>): void {

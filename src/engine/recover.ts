@@ -7,9 +7,7 @@ import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
 import type { Landed } from "../workspace/branch.js";
 import { stopOrphanedGit } from "../workspace/orphans.js";
-import type { Session } from "./session.js";
-
-const START_NOTHING = { slots: 0, sharedIsBehind: false };
+import { type Session, START_NOTHING } from "./session.js";
 
 function openAttempts({ schedule, state }: Session): { step: ActionStep; record: AttemptRecord }[] {
   return schedule.running.map((at) => ({
@@ -54,7 +52,7 @@ async function closeAttempts(session: Session, state: "interrupted" | "cancelled
       step: step.id,
       attempt: record.number,
       state,
-      ...(await salvage(session.context, step, record)),
+      ...(await salvage({ ...session.context, planHash: record.plan_hash }, step, record)),
     });
   }
   return ends;
@@ -83,7 +81,7 @@ async function finishLandings(session: Session): Promise<void> {
 }
 
 /** Gets a task that has run before ready to go on. */
-export async function reopen(session: Session): Promise<void> {
+export async function reopen(session: Session, { retryFailures }: { retryFailures: boolean }): Promise<void> {
   const { branch } = session.context;
   await takeOver(session);
   branch.refuseIfCheckedOut();
@@ -93,7 +91,7 @@ export async function reopen(session: Session): Promise<void> {
   const { graph } = session.schedule;
   session.note({
     kind: "task.resumed",
-    reopened: stepsToReopen(graph, session.state).map((at) => graph.steps[at]!.id),
+    reopened: (retryFailures ? stepsToReopen(graph, session.state) : []).map((at) => graph.steps[at]!.id),
     head: branch.head,
   });
 }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { PlanGraph } from "../plan/graph.js";
 import { sha256Hex } from "../plan/hash.js";
 import type { Event, Fact } from "../scheduler/events.js";
 import { advance, type Decision, type Schedule, scheduleOf } from "../scheduler/schedule.js";
@@ -6,6 +7,7 @@ import { applyEvent, type TaskState } from "../scheduler/state.js";
 import type { Conditions } from "../scheduler/waiting.js";
 import type { Settings } from "../settings/schema.js";
 import type { TaskContext } from "../steps/context.js";
+import type { Inbox } from "../store/inbox.js";
 import type { Journal, StoredEvent } from "../store/journal.js";
 import type { Store } from "../store/store.js";
 import type { StoredTask } from "../store/stored-task.js";
@@ -13,12 +15,19 @@ import { TaskBranch } from "../workspace/branch.js";
 import { gitMarker } from "../workspace/orphans.js";
 import { Pool } from "../workspace/pool.js";
 import type { Repository } from "../workspace/repository.js";
+import type { Reviser } from "./coordination/revisions.js";
+
+/** For `decide`, when only what has happened is to be recorded. */
+export const START_NOTHING = { slots: 0, sharedIsBehind: false };
 
 export interface SessionOptions {
   store: Store;
   task: StoredTask;
   repository: Repository;
   hostEnv: NodeJS.ProcessEnv;
+  bin: string;
+  publishRecord(): Promise<void>;
+  reviserFor(settings: Settings): Reviser;
   /** Called for each event once it is on disk. */
   onEvent?: (event: StoredEvent) => void;
 }
@@ -27,12 +36,16 @@ export interface SessionOptions {
 export class Session {
   readonly context: TaskContext;
   readonly journal: Journal;
+  readonly inbox: Inbox;
+  readonly reviser: Reviser;
   readonly state: TaskState;
   schedule: Schedule;
   /** Stops every running attempt. */
   readonly stop = new AbortController();
   /** Once a write has failed, the state in memory is ahead of the journal, and nothing more may be written. */
   #writeFailure: { error: unknown } | undefined;
+  /** Written inside a transaction that has not been committed yet. */
+  #untold: Event[] | undefined;
 
   constructor(private readonly options: SessionOptions) {
     const { store, task, hostEnv } = options;
@@ -44,10 +57,15 @@ export class Session {
     setMaxListeners(0, this.stop.signal);
     this.state = state;
     this.journal = store.journal(row);
+    this.inbox = store.inbox(row);
+    this.reviser = options.reviserFor(settings);
     this.schedule = scheduleOf(graph, state, settings.fallbacks);
     this.context = {
       task: row.id,
-      planHash: row.plan_hash,
+      planHash: state.planHash,
+      bin: options.bin,
+      dataDir: store.directory,
+      publishRecord: options.publishRecord,
       objective: row.objective,
       base: row.base,
       settings,
@@ -74,8 +92,14 @@ export class Session {
     const event = { ...fact, at };
     applyEvent(this.schedule.graph, this.state, event);
     this.#write([event]);
-    if (fact.kind === "task.resumed")
+    if (fact.kind === "task.resumed" || "added" in fact)
       this.schedule = scheduleOf(this.schedule.graph, this.state, this.schedule.fallbacks);
+  }
+
+  /** Goes on under a plan with more steps. The graph is changed in place, since all who hold it must see them. */
+  adopt(graph: PlanGraph, revision: Fact): void {
+    Object.assign(this.schedule.graph, graph);
+    this.note(revision);
   }
 
   /** Journals what has happened, together with what the scheduler decides because of it. */
@@ -85,15 +109,39 @@ export class Session {
     return decision;
   }
 
+  /** For `transaction`, a transaction of the store, inside which events are journalled. */
+  atomically(transaction: () => void): void {
+    const untold: Event[] = [];
+    this.#untold = untold;
+    try {
+      this.#writing(transaction);
+    } finally {
+      this.#untold = undefined;
+    }
+    this.#tell(untold);
+  }
+
   #write(events: Event[]): void {
+    this.#writing(() => this.journal.append(events, this.state.status));
+    if (this.#untold) this.#untold.push(...events);
+    else this.#tell(events);
+  }
+
+  #writing(write: () => void): void {
     if (this.#writeFailure) throw this.#writeFailure.error;
     try {
-      this.journal.append(events, this.state.status);
+      write();
     } catch (error) {
       this.#writeFailure = { error };
       this.stop.abort();
       throw error;
     }
-    for (const event of events) this.options.onEvent?.({ ...event, seq: ++this.options.task.seq });
+  }
+
+  #tell(events: Event[]): void {
+    for (const event of events) {
+      const seq = ++this.options.task.seq;
+      this.options.onEvent?.({ ...event, seq });
+    }
   }
 }

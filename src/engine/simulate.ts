@@ -14,7 +14,8 @@ export type Performer = (at: number, state: TaskState) => AttemptReport;
 
 /** Drives the scheduler to the task's end on a virtual clock, with no effect on anything. */
 export function simulate(graph: PlanGraph, settings: Settings, perform: Performer): TaskState {
-  const state = initialState(graph);
+  // Nothing is spent, and virtual seconds say nothing about real ones.
+  const state = { ...initialState(graph), budget: {} };
   const schedule = scheduleOf(graph, state, settings.fallbacks);
   const slots = slotsOf(settings);
   const endings = new Map<number, Fact[]>();

@@ -1,12 +1,11 @@
 import { seal } from "../audit/seal.js";
 import { cancelOwnerless } from "../engine/recover.js";
-import { Session } from "../engine/session.js";
 import { Refusal } from "../plan/refusal.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { loadTask } from "../store/stored-task.js";
-import { Repository } from "../workspace/repository.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
+import { ownedTask, sessionFor } from "./session.js";
 
 const PATIENCE_MS = 60_000;
 
@@ -23,8 +22,8 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
   const place = placeOf(input);
   return withStore(place, async (store) => {
     const row = findTask(store, place, input.task);
-    const journal = store.journal(row);
-    journal.post({ kind: "cancel" });
+    const inbox = store.inbox(row);
+    const request = inbox.post({ kind: "cancel" });
     // A live owner answers the request and leaves. Whatever is then left to do is done here.
     const lock = await store.own(row.id, PATIENCE_MS);
     if (!lock)
@@ -36,13 +35,13 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
     try {
       const task = loadTask(store, row);
       if (task.state.status !== "succeeded" && task.state.status !== "cancelled") {
-        const repository = await Repository.open(row.repo, place.env);
-        await cancelOwnerless(new Session({ store, task, repository, hostEnv: place.env }));
-        await seal(store, task, repository);
+        const owned = await ownedTask(store, task, place);
+        await cancelOwnerless(sessionFor(owned));
+        await seal(store, task, owned.repository);
       }
       return { task: row.id, cancelled: task.state.status === "cancelled", status: task.state.status };
     } finally {
-      journal.clearInbox();
+      inbox.withdraw(request);
       lock.release();
     }
   });

@@ -89,6 +89,7 @@ export class Project {
       name,
       loader: this.catalog,
       roles: Object.keys(executors),
+      skills: Object.keys(this.settings.skills ?? {}),
       fallbacks,
       inputs,
       exampleObjective,

@@ -16,6 +16,7 @@ import { withStore } from "./lookup.js";
 import { checkInput, type Place, type PlaceInput, placeKeys, placeOf } from "./operation.js";
 import { checkPlan, rolesOf } from "./preflight.js";
 import { hostEnvOf } from "./settings.js";
+import { pinSkills } from "./skills.js";
 
 export type { Check };
 
@@ -64,7 +65,8 @@ async function checkTemplate(project: Project, name: string, roles: Set<string>)
   const { plan, diagnostics } = await project.pin(name, { inputs }, EXAMPLE_OBJECTIVE);
   const graph = graphOf(plan);
   for (const role of rolesOf(graph, project.settings)) roles.add(role);
-  const [unenforced] = checkPlan(graph, project.settings);
+  checkPlan(graph, project.settings, project.place.env);
+  pinSkills(plan, project.settings, project.place.repo);
   const [unlocked] = await locateAll(lockProblems(project.place, plan.pins));
   if (unlocked) throw new Refusal(unlocked.message, unlocked.hint);
   const [warning] = diagnostics;
@@ -74,7 +76,6 @@ async function checkTemplate(project: Project, name: string, roles: Set<string>)
       detail: `${warning.file}:${warning.line}: ${warning.message}`,
       hint: warning.hint,
     };
-  if (unenforced) return { status: "warning", detail: unenforced, hint: "remove it, or do not rely on it" };
   return { status: "ok", detail: "valid" };
 }
 

@@ -1,15 +1,15 @@
 import { seal } from "../audit/seal.js";
 import { LocalEngine } from "../engine/local.js";
 import { reopen } from "../engine/recover.js";
-import { Session } from "../engine/session.js";
-import type { Store } from "../store/store.js";
+import type { Budget } from "../plan/budget.js";
+import { openQuestions } from "../scheduler/exchange.js";
 import type { StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
-import type { Repository } from "../workspace/repository.js";
 import type { Diagnostic } from "./errors.js";
 import { type TaskEvent, taskEvent } from "./events.js";
 import type { AgentChoice } from "./preflight.js";
 import { type Progress, progressOf } from "./progress.js";
+import { type Owned, sessionFor } from "./session.js";
 import { type Summary, summaryOf } from "./summary.js";
 
 /** What is known about a task before its first step starts. */
@@ -32,13 +32,6 @@ export interface RunHooks {
   onEvent?(event: TaskEvent): void;
 }
 
-export interface Owned {
-  store: Store;
-  task: StoredTask;
-  repository: Repository;
-  hostEnv: NodeJS.ProcessEnv;
-}
-
 export type Notices = Pick<Announcement, "agents" | "warnings" | "diagnostics">;
 
 export function announce({ row }: StoredTask, notices: Notices): Announcement {
@@ -51,19 +44,35 @@ export function announce({ row }: StoredTask, notices: Notices): Announcement {
   };
 }
 
+/** A question is told of at once only if other steps go on. Otherwise the task's own waiting tells of it. */
+const QUESTION_NOTICE_MS = 1000;
+
+/** `continued` goes on after a person's answer, and unlike `resumed` leaves failures as they are. */
+export type Start = { kind: "new" | "continued" } | { kind: "resumed"; budget: Budget };
+
 /** Runs a task that the caller owns, from wherever its journal ends. */
-export async function drive(
-  owned: Owned,
-  start: "new" | "resumed",
-  notices: Notices,
-  hooks: RunHooks,
-): Promise<Summary> {
+export async function drive(owned: Owned, start: Start, notices: Notices, hooks: RunHooks): Promise<Summary> {
   const { store, task } = owned;
-  const session = new Session({
-    ...owned,
-    onEvent: hooks.onEvent && ((event) => hooks.onEvent!(taskEvent(task.row.id, event))),
+  const notifications: Promise<string[]>[] = [];
+  const tell = (): void => {
+    const { settings } = session.context;
+    const summary = settings.notify && summaryOf(store, task);
+    if (summary)
+      notifications.push(
+        import("./notify.js").then(({ notify }) => notify(settings, owned.hostEnv, summary)),
+      );
+  };
+  let notice: NodeJS.Timeout | undefined;
+  const session = sessionFor(owned, (event) => {
+    hooks.onEvent?.(taskEvent(task.row.id, event));
+    if (event.kind !== "question.asked") return;
+    clearTimeout(notice);
+    notice = setTimeout(() => openQuestions(task.state).length > 0 && tell(), QUESTION_NOTICE_MS);
   });
-  await (start === "new" ? session.context.branch.create() : reopen(session));
+  if (start.kind === "new") await session.context.branch.create();
+  else await reopen(session, { retryFailures: start.kind === "resumed" });
+  if (start.kind === "resumed" && Object.keys(start.budget).length > 0)
+    session.note({ kind: "budget.raised", budget: start.budget });
   const { rerun } = task.submission;
   const engine = new LocalEngine(
     session,
@@ -72,7 +81,16 @@ export async function drive(
   hooks.onStart?.(announce(task, notices), () =>
     progressOf(task, session.schedule, { ...engine.conditions, now: Date.now() }),
   );
-  await engine.run(hooks.signal);
-  await seal(store, task, owned.repository);
-  return summaryOf(store, task);
+  let warnings: string[];
+  try {
+    await engine.run(hooks.signal);
+    await seal(store, task, owned.repository);
+  } finally {
+    clearTimeout(notice);
+    // Whoever interrupted the task knows about it.
+    if (!hooks.signal?.aborted && task.state.status !== "running") tell();
+    warnings = (await Promise.all(notifications)).flat();
+  }
+  const summary = summaryOf(store, task);
+  return { ...summary, warnings: [...summary.warnings, ...warnings] };
 }

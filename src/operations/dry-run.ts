@@ -16,6 +16,7 @@ import { buildPrompt } from "../steps/prompt.js";
 import { maskerFor } from "../steps/secrets.js";
 import { committedFiles } from "../workspace/committed-files.js";
 import { Repository } from "../workspace/repository.js";
+import { checkBudget } from "./budget-check.js";
 import { Project } from "./compile.js";
 import { checkDelivery } from "./delivery-checks.js";
 import { conditionsOf, foresee } from "./foresight.js";
@@ -24,6 +25,7 @@ import { checkInput, type Place, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
 import { type RunInput, runInput } from "./run.js";
 import { hostEnvOf } from "./settings.js";
+import { pinSkills } from "./skills.js";
 import { checkExpectedHash, uncommittedWarning } from "./start-checks.js";
 
 export interface ForeseenAgent {
@@ -82,7 +84,7 @@ function wavesOf(graph: PlanGraph, { steps }: TaskState): string[][] {
 function agentsOf(graph: PlanGraph, at: number, settings: Settings): ForeseenAgent[] {
   const step = graph.steps[at] as ActionStep;
   const chain = fallbackChain(roleOf(step)!, fallbacksAt(graph, at, settings.fallbacks));
-  return chain.slice(0, step.attempts ?? 1).map((role) => {
+  return chain.map((role) => {
     const { provider, kind = null, model = null } = executorOf(settings, role);
     return { role, provider, kind, model };
   });
@@ -139,11 +141,14 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
   const warnings = new Warnings();
   const given = { ...project.settings, concurrency: input.concurrency ?? project.settings.concurrency };
   const roles = rolesOf(graph, given);
-  warnings.add((await warnings.unlessRefused(() => checkPlan(graph, given))) ?? []);
+  await warnings.unlessRefused(() => checkPlan(graph, given, place.env));
+  const skills = (await warnings.unlessRefused(() => pinSkills(plan, given, place.repo)))?.pinned ?? {};
   const settings = (await warnings.unlessRefused(() => withDefaultProvider(given, roles, place))) ?? given;
   const hostEnv = (await warnings.unlessRefused(() => hostEnvOf(place))) ?? place.env;
   for (const role of roles.filter((each) => executorOf(settings, each).kind))
     await warnings.unlessRefused(() => checkAgents(settings, [role], place, hostEnv));
+  const metered = roles.filter((each) => executorOf(settings, each).kind);
+  warnings.add((await warnings.unlessRefused(() => checkBudget(plan.budget ?? {}, settings, metered))) ?? []);
   const { base, guides } = await startingPoint(place, input.base, warnings);
   if (base !== null) {
     const repository = Repository.forReading(place.repo, place.env);
@@ -182,6 +187,14 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
       protect: [...settings.protect, ...(action.protect ?? [])],
       needs: reports,
       earlier: [],
+      news: {
+        messages: [],
+        proposed: [],
+        skills: (action.skills ?? []).map((skill) => ({
+          name: skill,
+          description: skills[skill]?.description ?? "",
+        })),
+      },
     });
     return {
       ...foreseen,

@@ -1,6 +1,7 @@
 import { type AttemptRecord, type Outputs, outputsOf } from "../plan/attempt.js";
 import type { Json } from "../plan/plan.js";
 import type { Usage } from "../plan/usage.js";
+import type { Message, Question } from "../scheduler/exchange.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import type { Settings } from "../settings/schema.js";
 import type { Store } from "../store/store.js";
@@ -14,7 +15,7 @@ export interface AttemptView {
   step: string;
   number: number;
   role: string | null;
-  state: AttemptRecord["state"];
+  state: AttemptRecord["state"] | "waiting";
   error: string | null;
   commit: string | null;
   plan_hash: string;
@@ -32,6 +33,8 @@ export interface AttemptView {
   evidence: string;
   worktree: string | null;
   reused_from?: string;
+  paused?: AttemptRecord["paused"];
+  approver?: string;
 }
 
 export interface Inspection {
@@ -54,6 +57,10 @@ export interface Inspection {
   steps: StepSummary[];
   attempts: AttemptView[];
   outputs: Record<string, Json>;
+  questions: Question[];
+  messages: Message[];
+  /** Those that steps stored with `put_artifact`. */
+  artifacts: { name: string; hash: string; file: string }[];
 }
 
 export const unixSeconds = (milliseconds: number): number => Math.floor(milliseconds / 1000);
@@ -86,6 +93,8 @@ function attemptViews(store: Store, task: StoredTask): AttemptView[] {
       })),
       evidence: evidenceFolder(store, task.row.id, step, attempt),
       reused_from: attempt.reused_from,
+      paused: attempt.paused,
+      approver: attempt.approver,
       worktree: attempt.directory ?? null,
     }));
 }
@@ -114,6 +123,12 @@ export const inspect: (input: TaskInput) => Promise<Inspection> = taskView((stor
     },
     steps,
     attempts: attemptViews(store, task),
+    questions: task.state.questions,
+    messages: task.state.messages.map(({ acknowledgedBy: _, ...message }) => message),
+    artifacts: task.state.artifacts.map((artifact) => ({
+      ...artifact,
+      file: store.blobs.pathOf(artifact.hash),
+    })),
     outputs,
   };
 });

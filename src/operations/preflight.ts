@@ -1,15 +1,17 @@
+import { TUARA_KEY } from "../agents/native/endpoint.js";
 import { AGENTS } from "../agents/registry.js";
 import { roleOf } from "../plan/action.js";
 import { fallbackChain } from "../plan/fallbacks.js";
 import { fallbacksAt, type PlanGraph } from "../plan/graph.js";
-import { type ActionStep, isAction } from "../plan/plan.js";
+import { isAction } from "../plan/plan.js";
 import { quote, Refusal } from "../plan/refusal.js";
 import { findProgram } from "../process/environment.js";
 import { executorOf, providerOf } from "../settings/executor.js";
 import { mergeSettings } from "../settings/merge.js";
 import type { Settings } from "../settings/schema.js";
+import { environmentFault } from "../steps/environment/environment.js";
 import type { Place } from "./operation.js";
-import { userSettingsPath } from "./settings.js";
+import { hostEnvOf, userSettingsPath } from "./settings.js";
 
 const DETECTED_KINDS = ["claude", "codex"] as const;
 
@@ -20,7 +22,7 @@ export interface AgentChoice {
   model?: string;
 }
 
-/** Every role that an attempt could be given. */
+/** Every role that an attempt could be given. A rate limit can reach any fallback, however few the attempts. */
 export function rolesOf(
   graph: PlanGraph,
   settings: Settings,
@@ -28,32 +30,29 @@ export function rolesOf(
 ): string[] {
   const roles = graph.steps.flatMap((step, at) => {
     const role = isAction(step) && mayRun(at) ? roleOf(step) : undefined;
-    return role === undefined
-      ? []
-      : fallbackChain(role, fallbacksAt(graph, at, settings.fallbacks)).slice(
-          0,
-          (step as ActionStep).attempts ?? 1,
-        );
+    return role === undefined ? [] : fallbackChain(role, fallbacksAt(graph, at, settings.fallbacks));
   });
   return [...new Set(roles)];
 }
 
-/** Gives the provider `default` a kind, if a role needs it and the user has not. */
+/** Gives the provider `default` a kind if the user has not, even while no role needs it: steps can be added. */
 export function withDefaultProvider(settings: Settings, roles: string[], place: Place): Settings {
-  const role = roles.find((name) => providerOf(settings, name) === "default");
   const configured = settings.providers.default!;
-  if (role === undefined || configured.kind) return settings;
+  if (configured.kind) return settings;
   // In the original Horde this provider is an HTTP endpoint, so an address means that.
-  const kind = configured.base_url
-    ? "tuara"
-    : DETECTED_KINDS.find((name) => findProgram(name, place.env.PATH));
+  if (configured.base_url) return mergeSettings(settings, { providers: { default: { kind: "tuara" } } });
+  const kind =
+    DETECTED_KINDS.find((name) => findProgram(name, place.env.PATH)) ??
+    (hostEnvOf(place)[TUARA_KEY] ? "tuara" : undefined);
   if (kind)
     return mergeSettings(settings, {
       providers: { default: { ...settings.providers[kind], ...configured, kind } },
     });
+  const role = roles.find((name) => providerOf(settings, name) === "default");
+  if (role === undefined) return settings;
   throw new Refusal(
     `the role ${quote(role)} needs a coding agent, and neither claude nor codex is on PATH`,
-    `install one (npm install -g @anthropic-ai/claude-code, or @openai/codex) and log in, or set a provider in ${userSettingsPath(place)}`,
+    `install one (npm install -g @anthropic-ai/claude-code, or @openai/codex) and log in, set ${TUARA_KEY}, or set a provider in ${userSettingsPath(place)}`,
   );
 }
 
@@ -67,12 +66,6 @@ export function checkAgents(
   return roles.map((role) => {
     const executor = executorOf(settings, role);
     const { provider, kind, model } = executor;
-    if (!(kind in AGENTS)) {
-      throw new Refusal(
-        `the role ${quote(role)} uses a provider of kind "${kind}", which this version cannot run`,
-        "give it a provider of kind claude, codex or command",
-      );
-    }
     const unmet = AGENTS[kind].unmet?.(executor, hostEnv);
     if (unmet) throw new Refusal(unmet.message, unmet.hint);
     const program = executor.program ?? AGENTS[kind].program;
@@ -86,40 +79,18 @@ export function checkAgents(
   });
 }
 
-/** Refuses what would otherwise be ignored or fail late. Returns warnings for limits that are not enforced. */
-export function checkPlan(graph: PlanGraph, settings: Settings): string[] {
+/** Refuses a step that would fail late. */
+export function checkPlan(graph: PlanGraph, settings: Settings, hostEnv: NodeJS.ProcessEnv): void {
   const steps = graph.steps.filter(isAction);
-  for (const { id, do: action } of steps) {
-    if (action.kind === "environment") {
-      throw new Refusal(
-        `step ${quote(id)} has kind "${action.kind}", which this version checks but cannot run`,
-        "remove the step, or do its work in a command step",
-      );
-    }
-    if (action.with.skills)
-      throw new Refusal(
-        `step ${quote(id)} has skills, which this version cannot hand to an agent`,
-        "put their text in its instructions_file",
-      );
-    if (!settings.allow_commands && (action.kind === "command" || action.with.checks)) {
+  for (const step of steps) {
+    const { id, do: action } = step;
+    const fault = environmentFault(step, hostEnv);
+    if (fault) throw new Refusal(fault.message, fault.hint);
+    if (!settings.allow_commands && (action.with.command || action.with.environment || action.with.checks)) {
       throw new Refusal(
         `step ${quote(id)} runs a command, and settings have allow_commands = false`,
         "allow commands, or remove the step or its checks",
       );
     }
   }
-  if (settings.autonomy === false)
-    throw new Refusal(
-      "settings have autonomy = false, and this version cannot wait for approval",
-      "remove the setting to run without one",
-    );
-  const budgets = [settings, ...Object.values(settings.executors), ...steps.map((step) => step.do.with)];
-  return [
-    ...(budgets.some((table) => table.step_budget_seconds)
-      ? ["this version does not enforce step_budget_seconds; timeout_seconds bounds each attempt"]
-      : []),
-    ...(settings.notify
-      ? ["this version sends no [notify] messages; `horde watch` returns when the task ends"]
-      : []),
-  ];
 }

@@ -34,8 +34,11 @@ function whyWaiting({ graph, state, running }: Schedule, at: number, conditions:
     )}`;
   const obstacle = obstacleFor(graph, state, running, at, conditions);
   switch (obstacle?.on) {
+    case "person":
+    case "budget":
+      return obstacle.reason;
     case "backoff":
-      return `retries in ${Math.ceil((obstacle.until - conditions.now) / 1000)} s`;
+      return `${state.steps[at]!.attempts.at(-1)?.paused ? "its provider is limited or down; " : ""}retries in ${Math.ceil((obstacle.until - conditions.now) / 1000)} s`;
     case "scope":
       return `its scope overlaps that of ${obstacle.step}`;
     case "lock":
@@ -60,7 +63,12 @@ export function progressOf(task: StoredTask, schedule: Schedule, conditions: Con
       attempt: Math.min(failures + 1, step.attempts ?? 1),
       attempts: step.attempts ?? 1,
       elapsed_ms: timeSpent(task, attempts),
-      why: status === "pending" ? whyWaiting(schedule, at, conditions) : reason?.replace("_", " "),
+      why:
+        status === "pending"
+          ? whyWaiting(schedule, at, conditions)
+          : status === "waiting"
+            ? "waits for `horde approve`"
+            : reason?.replace("_", " "),
     };
   });
   return { ...taskTotals(task), steps };

@@ -66,7 +66,7 @@ export async function rerun(raw: RerunInput, hooks: RunHooks = {}): Promise<Summ
       "failed",
     );
   });
-  const { source, inputs: given }: Submission = JSON.parse(row.submission);
+  const { source, inputs: given, baseWasGiven }: Submission = JSON.parse(row.submission);
   const project = new Project(placeOf({ ...input, repo: row.repo }));
   const template =
     project.catalog.load(source) || !/\/|\.\w+$/.test(source) ? source : resolve(row.repo, source);
@@ -76,6 +76,7 @@ export async function rerun(raw: RerunInput, hooks: RunHooks = {}): Promise<Summ
   const prepared = await prepare(
     { ...input, template, base: row.base, inputs: { ...Object.fromEntries(kept), ...input.inputs } },
     project,
+    baseWasGiven,
   );
   prepared.submission.rerun = { of: row.id, forced: withFollowers(prepared.graph, from), keepsAll: failed };
   return runPrepared(prepared, hooks);

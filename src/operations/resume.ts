@@ -1,19 +1,62 @@
+import * as z from "zod/mini";
+import { BUDGET_UNITS, type Budget } from "../plan/budget.js";
 import { Refusal } from "../plan/refusal.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { hasEnded } from "../scheduler/state.js";
 import type { Settings } from "../settings/schema.js";
 import { loadTask } from "../store/stored-task.js";
-import { Repository } from "../workspace/repository.js";
+import { checkBudget } from "./budget-check.js";
 import { drive, type RunHooks } from "./drive.js";
-import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
+import { findTask, taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
-import { checkAgents, rolesOf } from "./preflight.js";
-import { hostEnvOf } from "./settings.js";
+import { type AgentChoice, checkAgents, rolesOf } from "./preflight.js";
+import { type Owned, ownedTask } from "./session.js";
 import { type Summary, summaryOf } from "./summary.js";
 
+/** The task's new limit in all, not an amount to add. */
+const limit = z.optional(z.number().check(z.gt(0)));
+
+export const resumeInput = z.strictObject({
+  ...taskKeys,
+  budgetUsd: limit,
+  budgetTokens: limit,
+  budgetSeconds: limit,
+});
+export type ResumeInput = z.infer<typeof resumeInput>;
+
+const settingsOf = ({ store, task }: Owned): Settings => JSON.parse(store.blobs.get(task.row.settings_hash));
+
+/** Checks the agents of the steps that have not ended, and of those in `reopened`. */
+export function checkRemainingAgents(owned: Owned, reopened: number[]): AgentChoice[] {
+  const { graph, state } = owned.task;
+  const [settings, again] = [settingsOf(owned), new Set(reopened)];
+  return checkAgents(
+    settings,
+    rolesOf(graph, settings, (at) => again.has(at) || !hasEnded(state.steps[at]!)),
+    owned.place,
+    owned.hostEnv,
+  );
+}
+
+function raisedBudget(
+  { budgetUsd: usd, budgetTokens: tokens, budgetSeconds: seconds }: ResumeInput,
+  current: Budget,
+): Budget {
+  const asked: Budget = Object.fromEntries(
+    Object.entries({ usd, tokens, seconds }).filter(([, value]) => value !== undefined),
+  );
+  const lowered = BUDGET_UNITS.find((unit) => (asked[unit] ?? Infinity) < (current[unit] ?? 0));
+  if (lowered)
+    throw new Refusal(
+      `--budget-${lowered} is below the task's budget of ${current[lowered]}`,
+      "give the new total, not the amount to add",
+    );
+  return asked;
+}
+
 /** Goes on with a task from its pinned plan and settings. One that has succeeded is only summarised. */
-export async function resume(raw: TaskInput, hooks: RunHooks = {}): Promise<Summary> {
-  const input = checkInput(taskInput, raw);
+export async function resume(raw: ResumeInput, hooks: RunHooks = {}): Promise<Summary> {
+  const input = checkInput(resumeInput, raw);
   const place = placeOf(input);
   return withStore(place, async (store) => {
     const row = findTask(store, place, input.task);
@@ -27,22 +70,15 @@ export async function resume(raw: TaskInput, hooks: RunHooks = {}): Promise<Summ
     try {
       const task = loadTask(store, row);
       if (task.state.status === "succeeded") return summaryOf(store, task);
-      const settings: Settings = JSON.parse(store.blobs.get(row.settings_hash));
-      const hostEnv = hostEnvOf(place);
-      const reopened = new Set(stepsToReopen(task.graph, task.state));
-      const roles = rolesOf(
-        task.graph,
-        settings,
-        (at) => reopened.has(at) || !hasEnded(task.state.steps[at]!),
+      const budget = raisedBudget(input, task.state.budget);
+      const owned = await ownedTask(store, task, place);
+      const agents = checkRemainingAgents(owned, stepsToReopen(task.graph, task.state));
+      const warnings = checkBudget(
+        { ...task.state.budget, ...budget },
+        settingsOf(owned),
+        agents.map(({ role }) => role),
       );
-      const agents = checkAgents(settings, roles, { ...place, repo: row.repo }, hostEnv);
-      const repository = await Repository.open(row.repo, place.env);
-      return await drive(
-        { store, task, repository, hostEnv },
-        "resumed",
-        { agents, warnings: [], diagnostics: [] },
-        hooks,
-      );
+      return await drive(owned, { kind: "resumed", budget }, { agents, warnings, diagnostics: [] }, hooks);
     } finally {
       lock.release();
     }

@@ -4,11 +4,13 @@ import { OBJECTIVE } from "../compiler/template.js";
 import { displayPath } from "../formats/text-file.js";
 import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { canonicalJson } from "../plan/hash.js";
+import { isAction } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { type Settings, settingsKeys } from "../settings/schema.js";
 import type { Store } from "../store/store.js";
 import { loadTask, type StoredTask, type Submission } from "../store/stored-task.js";
 import { Repository } from "../workspace/repository.js";
+import { checkBudget } from "./budget-check.js";
 import { inputsOf, Project, templateKey, valueKeys } from "./compile.js";
 import { drive, type Notices, type RunHooks } from "./drive.js";
 import { someOf } from "./errors.js";
@@ -17,6 +19,7 @@ import { withStore } from "./lookup.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
 import { hostEnvOf } from "./settings.js";
+import { pinSkills } from "./skills.js";
 import { checkExpectedHash, uncommittedWarning } from "./start-checks.js";
 import type { Summary } from "./summary.js";
 
@@ -42,6 +45,7 @@ export interface Prepared {
   submission: Submission;
   graph: PlanGraph;
   planBytes: string;
+  skillFiles: Buffer[];
   settings: Settings;
   base: string;
   repository: Repository;
@@ -61,7 +65,11 @@ function checkLock(place: Place, pins: Record<string, string>, unlocked: boolean
   );
 }
 
-export async function prepare(input: RunInput, project = new Project(placeOf(input))): Promise<Prepared> {
+export async function prepare(
+  input: RunInput,
+  project = new Project(placeOf(input)),
+  baseWasGiven = input.base !== undefined,
+): Promise<Prepared> {
   const { place } = project;
   const target = input.template ?? project.settings.default_template;
   const inputs = inputsOf(input);
@@ -69,28 +77,42 @@ export async function prepare(input: RunInput, project = new Project(placeOf(inp
   checkExpectedHash(hash, input.expect);
   const graph = graphOf(plan);
   const lockWarnings = checkLock(place, plan.pins, input.unlocked ?? false);
-  const warnings = [...lockWarnings, ...checkPlan(graph, project.settings)];
   const path = project.pathOf(target);
   const source = path === undefined ? target : displayPath(path, place.repo);
   const roles = rolesOf(graph, project.settings);
+  const skills = pinSkills(plan, project.settings, place.repo);
   const settings = {
+    ...(skills.contents.length > 0 && { pinned_skills: skills.pinned }),
     ...withDefaultProvider(project.settings, roles, place),
     concurrency: input.concurrency ?? project.settings.concurrency,
   };
   const hostEnv = hostEnvOf(place);
+  checkPlan(graph, settings, hostEnv);
   const agents = checkAgents(settings, roles, place, hostEnv);
+  const warnings = [...lockWarnings, ...checkBudget(plan.budget ?? {}, settings, roles)];
 
   const repository = await Repository.open(place.repo, place.env);
   const [base, leftOut] = await Promise.all([
     repository.baseFor(input.base),
     input.base === undefined ? uncommittedWarning(repository) : [],
   ]);
+  if (graph.steps.some((step) => isAction(step) && step.do.kind === "delivery")) {
+    await (await import("./delivery-checks.js")).checkDelivery(
+      graph,
+      settings,
+      repository,
+      base,
+      baseWasGiven,
+      hostEnv,
+    );
+  }
   const notices = { agents, diagnostics, warnings: [...warnings, ...leftOut] };
   return {
     id: randomUUID(),
     place,
     template: name,
-    submission: { source, inputs, unlocked: input.unlocked ?? false },
+    submission: { source, inputs, unlocked: input.unlocked ?? false, baseWasGiven },
+    skillFiles: skills.contents,
     graph,
     planBytes: bytes,
     settings,
@@ -104,9 +126,10 @@ export async function prepare(input: RunInput, project = new Project(placeOf(inp
 /** Pins the plan, the base and the settings. From here on the task never reads a template or a settings file. */
 export function createTask(
   store: Store,
-  { id, place, template, submission, graph, planBytes, settings, base }: Prepared,
+  { id, place, template, submission, graph, planBytes, skillFiles, settings, base }: Prepared,
 ): StoredTask {
   const objective = graph.plan.inputs[OBJECTIVE] ?? "";
+  for (const content of skillFiles) store.blobs.put(content);
   const pins = {
     plan_hash: store.blobs.put(planBytes),
     settings_hash: store.blobs.put(canonicalJson(settings)),
@@ -129,8 +152,8 @@ export function runPrepared(prepared: Prepared, hooks: RunHooks): Promise<Summar
     const lock = await store.own(prepared.id);
     try {
       return await drive(
-        { store, task: createTask(store, prepared), repository, hostEnv },
-        "new",
+        { store, task: createTask(store, prepared), place: prepared.place, repository, hostEnv },
+        { kind: "new" },
         notices,
         hooks,
       );

@@ -1,10 +1,12 @@
 import { type AttemptRecord, outputsOf, SUMMARY_CHARACTERS, startOf } from "../plan/attempt.js";
+import type { Budget } from "../plan/budget.js";
 import { asText } from "../plan/expr.js";
 import { isAction, type Json, type Kind } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import type { SkipReason } from "../scheduler/events.js";
+import { openQuestions, type Question, questionBefore } from "../scheduler/exchange.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
-import type { StepStatus, TaskStatus } from "../scheduler/state.js";
+import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state.js";
 import type { Store, TaskRow } from "../store/store.js";
 import { loadTask, type StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
@@ -33,7 +35,7 @@ export interface Summary {
   repo: string;
   template: string;
   status: TaskStatus;
-  /** Why it was interrupted. */
+  /** Why it was interrupted, or waits. */
   reason?: string;
   terminal: boolean;
   rerun_of?: string;
@@ -45,10 +47,18 @@ export interface Summary {
   /** Whole, for the steps that succeeded. */
   outputs: Record<string, Json>;
   steps: StepSummary[];
+  questions_pending: number;
+  questions: Question[];
+  /** The limits, and what has been spent of them. Absent without a budget. */
+  budget?: { limits: Budget; spent: Budget };
+  /** Absent if the plan delivers nothing. */
+  delivery?: {
+    outcome: "pr_ready" | "merged" | "pending" | "failed" | "skipped";
+    pr_url: string | null;
+    reason: string | null;
+  };
   warnings: string[];
 }
-
-export const isTerminal = (status: TaskStatus): boolean => status !== "running" && status !== "interrupted";
 
 /** The task as a reader sees it: without a live owner, nothing in it is running. */
 export function readTask(store: Store, row: TaskRow): StoredTask {
@@ -60,7 +70,15 @@ export function readTask(store: Store, row: TaskRow): StoredTask {
   return task;
 }
 
-export function attemptState({ state }: StoredTask, attempt: AttemptRecord): AttemptRecord["state"] {
+export function attemptState(
+  { state }: StoredTask,
+  attempt: AttemptRecord,
+): AttemptRecord["state"] | "waiting" {
+  if (
+    attempt.state === "running" &&
+    state.steps.some((step) => step.status === "waiting" && step.attempts.at(-1) === attempt)
+  )
+    return "waiting";
   return attempt.state === "running" && state.status !== "running" ? "interrupted" : attempt.state;
 }
 
@@ -72,21 +90,42 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
     const state = task.state.steps[at]!;
     const [last, deciding] = [state.attempts.at(-1), decidingAttempt(state)];
     const result = deciding?.result?.result;
+    const isAsking = state.status === "pending" && questionBefore(task.state, step.id)?.step === step.id;
     const wasInterrupted =
       task.state.status === "interrupted" && last !== undefined && attemptState(task, last) === "interrupted";
     return {
       name: step.id,
       kind: step.do.kind,
-      state: wasInterrupted ? "interrupted" : state.status,
+      state: isAsking ? "waiting" : wasInterrupted ? "interrupted" : state.status,
       reason: state.reason ?? null,
       attempts: state.attempts.filter(counts).length,
       accepted: deciding ? deciding.state === "succeeded" : null,
       result: result === undefined ? null : startOf(asText(result), SUMMARY_CHARACTERS),
-      error: (state.status !== "skipped" && last?.error) || null,
+      error: (state.status !== "skipped" && !last?.paused && last?.error) || null,
       reused_from: deciding?.reused_from,
       rerun_reason: state.attempts.find((attempt) => attempt.rerun_reason)?.rerun_reason,
     };
   });
+}
+
+function deliveryOf(store: Store, { graph, state }: StoredTask): Summary["delivery"] {
+  const step =
+    state.steps[graph.steps.findLastIndex((each) => isAction(each) && each.do.kind === "delivery")];
+  if (!step) return undefined;
+  const attempt = decidingAttempt(step);
+  const { result, merged } = attempt ? outputsOf(attempt, store.blobs) : ({} as Record<string, Json>);
+  const pr_url = typeof result === "string" && /^https?:/.test(result) ? result : null;
+  const ended = {
+    succeeded: merged ? "merged" : pr_url ? "pr_ready" : "skipped",
+    failed: "failed",
+    skipped: "skipped",
+  } as const;
+  const outcome = step.status in ended ? ended[step.status as keyof typeof ended] : "pending";
+  return {
+    outcome,
+    pr_url,
+    reason: attempt?.error ?? step.reason ?? (pr_url || !result ? null : asText(result)),
+  };
 }
 
 export function summaryOf(store: Store, task: StoredTask): Summary {
@@ -118,6 +157,10 @@ export function summaryOf(store: Store, task: StoredTask): Summary {
     left_out: state.leftOut,
     outputs: Object.fromEntries(outputs),
     steps: stepSummaries(task),
+    questions_pending: openQuestions(state).length,
+    questions: openQuestions(state),
+    budget: Object.keys(state.budget).length > 0 ? { limits: state.budget, spent: state.spent } : undefined,
+    delivery: deliveryOf(store, task),
     warnings,
   };
 }

@@ -70,7 +70,7 @@ export type Place = "worktree" | "shared" | "checkout" | "nowhere";
 /** Where a step's attempts run. */
 export function placeOf(step: ActionStep): Place {
   const { kind } = step.do;
-  if (kind === "simulated" || kind === "delivery") return "nowhere";
+  if (kind === "simulated" || kind === "delivery" || kind === "approval") return "nowhere";
   if (kind === "agent" || step.scope) return "worktree";
   return step.do.with.workspace === "checkout" ? "checkout" : "shared";
 }

@@ -59,6 +59,11 @@ export interface AttemptReport extends Checkpoint, Reused {
   /** Outputs that passed the size limit. No step may read them. */
   overflowed?: string[];
   error?: string;
+  /** Why it was interrupted through no fault of the step's. */
+  paused?: "question" | "rate_limit" | "budget";
+  retry_after_ms?: number;
+  /** Who approved or rejected it. */
+  approver?: string;
   /** The agent's verdict was `accepted = false`. */
   rejected?: true;
   checks?: { command: string[]; exit_code: number | null }[];

@@ -71,15 +71,6 @@ export function flatten(graph: PlanGraph): { step: ActionStep; needs: string[] }
   return graph.steps.flatMap((step, at) => (isAction(step) ? { step, needs: needsOf(at) } : []));
 }
 
-/** The actions behind a step's needs. The first steps of an inclusion have the inclusion's needs. */
-export function actionsNeededBy(graph: PlanGraph, at: number): number[] {
-  const needs =
-    withEnclosing(graph, at)
-      .map((node) => graph.needs[node]!)
-      .find((list) => list.length > 0) ?? [];
-  return needs.flatMap((need) => withDescendants(graph, need)).filter((node) => isAction(graph.steps[node]!));
-}
-
 /** All that a step waits for, however indirectly. The search does not go out through the groups in `bounds`. */
 export function ancestorsOf(graph: PlanGraph, at: number, bounds: readonly number[] = []): number[] {
   const found = new Set([at]);

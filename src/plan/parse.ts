@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { BUDGET_UNITS } from "./budget.js";
 import { KINDS, OPERATORS, OUTCOMES, type Plan } from "./plan.js";
 import { Refusal } from "./refusal.js";
 
@@ -38,6 +39,8 @@ const step = z.strictObject({
 
 const plan = z.strictObject({
   format: z.literal(1),
+  parent: z.optional(z.string()),
+  budget: z.optional(z.partialRecord(z.enum(BUDGET_UNITS), z.number())),
   pins: texts,
   inputs: texts,
   outputs: refs,

@@ -3,6 +3,8 @@
  * Its canonical bytes are hashed and stored, so defaults are left out and never change.
  */
 
+import type { Budget } from "./budget.js";
+
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 /** An output of a step that has ended. `path` starts with the field's name. */
@@ -34,7 +36,7 @@ export interface Need {
   on?: Outcome;
 }
 
-export const KINDS = ["agent", "command", "simulated", "environment", "delivery"] as const;
+export const KINDS = ["agent", "command", "simulated", "environment", "delivery", "approval"] as const;
 export type Kind = (typeof KINDS)[number];
 
 export type Fallbacks = Record<string, string>;
@@ -71,11 +73,14 @@ export type Step = ActionStep | GroupStep;
 
 export interface Plan {
   format: 1;
+  /** The hash of the plan that this one adds steps to. */
+  parent?: string;
   /** `name@version` to the hash of that template's meaning. */
   pins: Record<string, string>;
   inputs: Record<string, string>;
   outputs: Record<string, OutputRef>;
   fallbacks?: Fallbacks;
+  budget?: Budget;
   /** Flat, in the author's order; a group stands before the steps that it holds. */
   steps: Step[];
 }

@@ -7,3 +7,5 @@ export interface Usage {
   cached_tokens?: number;
   cost_usd?: number;
 }
+
+export const FREE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };

@@ -26,8 +26,8 @@ export class Masker {
     this.#secrets = [...spellings].sort((a, b) => b.length - a.length);
   }
 
-  with(values: Iterable<string>): Masker {
-    return new Masker([...this.#secrets, ...values]);
+  with(...secrets: string[]): Masker {
+    return new Masker([...this.#values, ...secrets]);
   }
 
   text(text: string): string {

@@ -1,5 +1,7 @@
 import type { AttemptId, AttemptReport, Checkpoint, Landing } from "../plan/attempt.js";
+import type { Budget } from "../plan/budget.js";
 import type { Outcome } from "../plan/plan.js";
+import type { ExchangeFact } from "./exchange.js";
 
 export type SkipReason = "not_needed" | "blocked";
 
@@ -8,6 +10,21 @@ export type SkipReason = "not_needed" | "blocked";
  * so replaying one never depends on the rules of the version that reads it.
  */
 export type Fact =
+  | ExchangeFact
+  | { kind: "task.waiting"; reason: string }
+  | { kind: "budget.raised"; budget: Budget }
+  /** Each step with all the paths that it now holds. */
+  | { kind: "claims.changed"; held: [step: string, paths: string[]][] }
+  /** `proposal` is the blob with what the planner `step` sent. */
+  | {
+      kind: "workflow.revised" | "workflow.proposed";
+      plan_hash: string;
+      added: string[];
+      step?: string;
+      proposal?: string;
+    }
+  | ({ kind: "step.rate_limited"; role: string; falls_back: boolean; not_before: number } & AttemptId)
+  | ({ kind: "step.budget_exhausted" } & AttemptId)
   | { kind: "task.submitted"; plan_hash: string; settings_hash: string; base: string }
   | { kind: "task.resumed"; reopened: string[]; head: string }
   | { kind: "task.interrupted"; reason: string }

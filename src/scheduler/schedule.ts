@@ -1,10 +1,12 @@
-import { roleOf } from "../plan/action.js";
-import { fallbackChain } from "../plan/fallbacks.js";
-import { fallbacksAt, type PlanGraph, withDescendants } from "../plan/graph.js";
+import { type PlanGraph, withDescendants } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
 import { type ActionStep, type Fallbacks, isAction } from "../plan/plan.js";
+import { someOf } from "../plan/refusal.js";
+import { exhaustedBudget } from "./budget.js";
 import type { Event, Fact } from "./events.js";
+import { openQuestions } from "./exchange.js";
 import { chainLengths } from "./priority.js";
+import { afterRateLimit, rolesLeft } from "./roles.js";
 import { groupOutcome, skipReason, unhandledFailures } from "./rules.js";
 import { applyEvent, hasEnded, type TaskState } from "./state.js";
 import { type Conditions, obstacleFor } from "./waiting.js";
@@ -88,6 +90,8 @@ function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): 
       not_before: now + backoff * 1000,
     });
   }
+  if (step.attempts.at(-1)!.paused === "rate_limit" && step.status === "pending")
+    emit(afterRateLimit(schedule, at, now));
   schedule.anyFailure ||= step.status === "failed";
   if (step.status === "pending") schedule.due.push(at);
   else if (step.status !== "cancelled") stepEnded(schedule, at);
@@ -138,15 +142,12 @@ function judge(schedule: Schedule, at: number, emit: Emit): void {
 function start(schedule: Schedule, at: number, emit: Emit): void {
   const { graph, state } = schedule;
   const step = graph.steps[at] as ActionStep;
-  const { attempts, failures } = state.steps[at]!;
+  const { attempts, failures, detours = 0 } = state.steps[at]!;
   const id = { step: step.id, attempt: attempts.length + 1 };
-  let role = roleOf(step);
-  if (role !== undefined && failures > 0) {
-    const chain = fallbackChain(role, fallbacksAt(graph, at, schedule.fallbacks));
-    role = chain[failures] ?? chain.at(-1)!;
-    const from = attempts.at(-1)!.role!;
-    if (role !== from) emit({ kind: "executor.escalated", ...id, from, to: role });
-  }
+  const [role] = rolesLeft(schedule, at);
+  const from = attempts.at(-1)?.role;
+  if (role !== undefined && role !== from && failures + detours > 0)
+    emit({ kind: "executor.escalated", ...id, from: from!, to: role });
   emit({ kind: "step.started", ...id, role, plan_hash: state.planHash });
   schedule.running.push(at);
 }
@@ -164,9 +165,28 @@ function startWhatCan(schedule: Schedule, conditions: Conditions, decision: Deci
   }
 }
 
+/** With nothing running: the task has ended, or waits for a person, or will go on by itself. */
+function endingOf(
+  { graph, state, ready }: Schedule,
+  { slots, now }: Conditions,
+  { wakeAt }: Decision,
+): Fact | undefined {
+  if (ready.length === 0 && state.steps.every((step) => hasEnded(step) && step.status !== "cancelled"))
+    return {
+      kind: "task.finished",
+      status: unhandledFailures(graph, state).length > 0 ? "failed" : "succeeded",
+    };
+  if (slots === 0 || wakeAt !== undefined) return undefined;
+  const open = openQuestions(state).map(({ id, sort, step }) =>
+    sort === "question" ? `${step} asks ${id}` : `${step ?? "its start"} needs approval`,
+  );
+  const exhausted = ready.length > 0 ? exhaustedBudget(state, now) : undefined;
+  return { kind: "task.waiting", reason: someOf(exhausted ? [exhausted, ...open] : open) };
+}
+
 /** Takes in what has happened and decides all that follows from it. The schedule is updated in place. */
 export function advance(schedule: Schedule, happened: readonly Fact[], conditions: Conditions): Decision {
-  const { graph, state, ready } = schedule;
+  const { graph, state } = schedule;
   const decision: Decision = { events: [], starts: [] };
   const emit: Emit = (fact) => {
     const event = { ...fact, at: conditions.now };
@@ -177,6 +197,9 @@ export function advance(schedule: Schedule, happened: readonly Fact[], condition
   for (const fact of happened) {
     if (fact.kind !== "step.finished") {
       emit(fact);
+      // An approval gives up its slot while it waits.
+      if (fact.kind === "question.asked")
+        schedule.running = schedule.running.filter((at) => state.steps[at]!.status === "running");
       continue;
     }
     const at = graph.position.get(fact.step)!;
@@ -193,13 +216,7 @@ export function advance(schedule: Schedule, happened: readonly Fact[], condition
   startWhatCan(schedule, conditions, decision, emit);
   if (conditions.yields && schedule.running.length === 0)
     startWhatCan(schedule, { ...conditions, yields: undefined }, decision, emit);
-  if (ready.length === 0 && schedule.running.length === 0 && state.steps.every(hasEnded)) {
-    const isWhole = state.steps.every((step) => step.status !== "cancelled");
-    if (isWhole)
-      emit({
-        kind: "task.finished",
-        status: unhandledFailures(graph, state).length > 0 ? "failed" : "succeeded",
-      });
-  }
+  const ending = schedule.running.length === 0 ? endingOf(schedule, conditions, decision) : undefined;
+  if (ending) emit(ending);
   return decision;
 }

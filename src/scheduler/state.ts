@@ -1,12 +1,16 @@
 import { placeOf } from "../plan/action.js";
 import type { AttemptId, AttemptRecord, Landing } from "../plan/attempt.js";
+import type { Budget } from "../plan/budget.js";
 import type { PlanGraph } from "../plan/graph.js";
 import type { ActionStep, Outcome } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
+import { charge } from "./budget.js";
 import type { Event, SkipReason } from "./events.js";
+import { applyExchange, type Exchange } from "./exchange.js";
 
-export type TaskStatus = "running" | "interrupted" | "succeeded" | "failed" | "cancelled";
-export type StepStatus = "pending" | "running" | Outcome | "cancelled";
+export type TaskStatus = "running" | "waiting" | "interrupted" | "succeeded" | "failed" | "cancelled";
+/** `waiting` is an approval that has been asked for. */
+export type StepStatus = "pending" | "running" | "waiting" | Outcome | "cancelled";
 
 export interface StepState {
   status: StepStatus;
@@ -16,14 +20,24 @@ export interface StepState {
   failures: number;
   /** The end of its backoff. */
   notBefore?: number;
+  /** Hops along its fallbacks that rate limits have caused. */
+  detours?: number;
+  /** In place of its scope, once it has claimed or transferred paths. */
+  held?: string[];
+  proposals?: { proposal: string; added: string[] }[];
 }
 
 /** All that the journal says about a task. Plain data. */
-export interface TaskState {
+export interface TaskState extends Exchange {
   status: TaskStatus;
-  /** Why it was interrupted. */
+  /** Why it was interrupted, or waits. */
   reason?: string;
   planHash: string;
+  revisions: number;
+  budget: Budget;
+  spent: Required<Budget>;
+  /** Attempts under way, not counting approvals. */
+  active: number;
   head: string;
   /** By position in the plan. */
   steps: StepState[];
@@ -39,13 +53,21 @@ export interface TaskState {
   latestAt: number;
 }
 
+export const newStep = (): StepState => ({ status: "pending", attempts: [], failures: 0 });
+
 export function initialState(graph: PlanGraph): TaskState {
-  const steps = graph.steps.map((): StepState => ({ status: "pending", attempts: [], failures: 0 }));
   return {
     status: "running",
     planHash: "",
+    revisions: 0,
+    budget: { ...graph.plan.budget },
+    spent: { usd: 0, tokens: 0, seconds: 0 },
+    active: 0,
+    questions: [],
+    messages: [],
+    artifacts: [],
     head: "",
-    steps,
+    steps: graph.steps.map(newStep),
     landings: [],
     leftOut: [],
     elapsedMs: 0,
@@ -53,7 +75,11 @@ export function initialState(graph: PlanGraph): TaskState {
   };
 }
 
-export const hasEnded = ({ status }: StepState): boolean => status !== "pending" && status !== "running";
+export const hasEnded = ({ status }: StepState): boolean =>
+  status !== "pending" && status !== "running" && status !== "waiting";
+
+export const isTerminal = (status: TaskStatus): boolean =>
+  status === "succeeded" || status === "failed" || status === "cancelled";
 
 function finishAttempt(
   graph: PlanGraph,
@@ -63,13 +89,17 @@ function finishAttempt(
   const { kind: _, timing: __, at, step: id, attempt, ...report } = event;
   const position = graph.position.get(id)!;
   const step = state.steps[position]!;
-  const { base, commit } = Object.assign(step.attempts[attempt - 1]!, report, { finished: at });
+  if (step.status === "running") state.active--;
+  charge(state, step.attempts[attempt - 1]!.usage, report.usage);
+  const { base, commit, integrated_head } = Object.assign(step.attempts[attempt - 1]!, report, {
+    finished: at,
+  });
   const wasStopped = report.state === "interrupted" || report.state === "cancelled";
   step.status = report.state === "interrupted" ? "pending" : report.state;
   if (report.state === "failed") step.failures++;
   if (report.left_out) state.leftOut = report.left_out;
   if (base && placeOf(graph.steps[position] as ActionStep) === "shared") {
-    state.sharedEdits = wasStopped && commit ? { base, commit } : undefined;
+    state.sharedEdits = wasStopped && commit && !integrated_head ? { base, commit } : undefined;
   }
   const isRunning = (other: AttemptId): boolean =>
     state.steps[graph.position.get(other.step)!]!.attempts[other.attempt - 1]!.state === "running";
@@ -80,7 +110,9 @@ function finishAttempt(
 export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): void {
   const stepOf = (id: string): StepState => state.steps[graph.position.get(id)!]!;
   if (event.kind !== "task.submitted" && event.kind !== "task.resumed" && state.status === "running") {
-    state.elapsedMs += Math.max(0, event.at - state.latestAt);
+    const passed = Math.max(0, event.at - state.latestAt);
+    state.elapsedMs += passed;
+    if (state.active > 0) state.spent.seconds += passed / 1000;
   }
   state.latestAt = event.at;
   switch (event.kind) {
@@ -92,17 +124,61 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       [state.status, state.reason, state.head] = ["running", undefined, event.head];
       for (const step of event.reopened.map(stepOf)) {
         // A cancelled step goes on with the attempts that it had left.
-        if (step.status !== "cancelled") step.failures = 0;
+        if (step.status !== "cancelled") [step.failures, step.detours] = [0, undefined];
         [step.status, step.reason] = ["pending", undefined];
       }
       break;
     case "task.interrupted":
-      [state.status, state.reason] = ["interrupted", event.reason];
+    case "task.waiting":
+      [state.status, state.reason] = [
+        event.kind === "task.waiting" ? "waiting" : "interrupted",
+        event.reason,
+      ];
       break;
     case "task.cancelled":
       [state.status, state.reason] = ["cancelled", undefined];
-      for (const step of state.steps) if (!hasEnded(step)) step.status = "cancelled";
+      // A resume asks again. Answers that were given still hold.
+      for (const question of state.questions) question.withdrawn ||= question.answer === undefined;
+      for (const step of state.steps) {
+        if (step.status === "waiting")
+          Object.assign(step.attempts.at(-1)!, { state: "cancelled", finished: event.at });
+        if (!hasEnded(step)) step.status = "cancelled";
+      }
       break;
+    case "budget.raised":
+      Object.assign(state.budget, event.budget);
+      break;
+    case "claims.changed":
+      for (const [id, paths] of event.held) stepOf(id).held = paths;
+      break;
+    case "workflow.revised":
+    case "workflow.proposed": {
+      const { plan_hash, added, step, proposal } = event;
+      [state.planHash, state.revisions] = [plan_hash, state.revisions + 1];
+      for (const id of added) state.steps[graph.position.get(id)!] = newStep();
+      if (step !== undefined)
+        stepOf(step).proposals = [...(stepOf(step).proposals ?? []), { proposal: proposal!, added }];
+      if (isTerminal(state.status)) [state.status, state.reason] = ["interrupted", "steps were added"];
+      break;
+    }
+    case "question.asked":
+      if (event.sort === "approval") {
+        stepOf(event.step!).status = "waiting";
+        state.active--;
+      }
+      applyExchange(state, event);
+      break;
+    case "question.answered":
+    case "message.sent":
+    case "message.acknowledged":
+    case "artifact.stored":
+      applyExchange(state, event);
+      break;
+    case "step.rate_limited": {
+      const step = Object.assign(stepOf(event.step), { notBefore: event.not_before });
+      if (event.falls_back) step.detours = (step.detours ?? 0) + 1;
+      break;
+    }
     case "task.finished":
       state.status = event.status;
       break;
@@ -118,11 +194,13 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
     case "step.started": {
       const { attempt: number, role, plan_hash, at: started } = event;
       const step = Object.assign(stepOf(event.step), { status: "running", notBefore: undefined });
+      state.active++;
       step.attempts.push({ number, state: "running", role, plan_hash, started });
       break;
     }
     case "step.checkpoint": {
       const { kind: _, at: __, step, attempt, ...checkpoint } = event;
+      charge(state, stepOf(step).attempts[attempt - 1]!.usage, checkpoint.usage);
       Object.assign(stepOf(step).attempts[attempt - 1]!, checkpoint);
       break;
     }
@@ -148,6 +226,7 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       break;
     case "integration.conflict":
     case "executor.escalated":
+    case "step.budget_exhausted":
       break;
     default:
       throw new Refusal(

@@ -2,6 +2,8 @@ import { placeOf } from "../plan/action.js";
 import type { PlanGraph } from "../plan/graph.js";
 import { scopesOverlap } from "../plan/paths.js";
 import type { ActionStep } from "../plan/plan.js";
+import { exhaustedBudget } from "./budget.js";
+import { questionBefore } from "./exchange.js";
 import type { TaskState } from "./state.js";
 
 /** What the scheduler is told about the world each time it decides. */
@@ -15,12 +17,17 @@ export interface Conditions {
 }
 
 export type Obstacle =
+  | { on: "person" | "budget"; reason: string }
   | { on: "backoff"; until: number }
   | { on: "scope"; step: string }
   | { on: "lock"; step: string; lock: string }
   | { on: "shared workspace" }
   | { on: "order" }
   | { on: "slot" };
+
+export function heldBy(graph: PlanGraph, state: TaskState, at: number): string[] | undefined {
+  return state.steps[at]!.held ?? (graph.steps[at] as ActionStep).scope;
+}
 
 /** What keeps a step from starting although its needs are met. */
 export function obstacleFor(
@@ -31,11 +38,16 @@ export function obstacleFor(
   conditions: Conditions,
 ): Obstacle | undefined {
   const step = graph.steps[at] as ActionStep;
+  const question = questionBefore(state, step.id);
+  if (question) return { on: "person", reason: `the question ${question.id} is open` };
+  const exhausted = exhaustedBudget(state, conditions.now);
+  if (exhausted) return { on: "budget", reason: exhausted };
   const until = state.steps[at]!.notBefore ?? 0;
   if (until > conditions.now) return { on: "backoff", until };
-  for (const holder of step.scope || step.locks ? running : []) {
+  const scope = heldBy(graph, state, at);
+  for (const holder of scope || step.locks ? running : []) {
     const other = graph.steps[holder] as ActionStep;
-    if (step.scope && other.scope && scopesOverlap(step.scope, other.scope))
+    if (scope && scopesOverlap(scope, heldBy(graph, state, holder) ?? []))
       return { on: "scope", step: other.id };
     const lock = step.locks?.find((name) => other.locks?.includes(name));
     if (lock !== undefined) return { on: "lock", step: other.id, lock };

@@ -102,7 +102,16 @@ export type SettingsFile = { [Key in keyof typeof settingsKeys]?: z.infer<(typeo
 export type Provider = z.infer<typeof provider>;
 
 /** All layers merged. A task stores this and runs from it; it names secrets but holds none. */
-export type Settings = SettingsFile & Required<Pick<SettingsFile, AlwaysSet>>;
+export type Settings = SettingsFile &
+  Required<Pick<SettingsFile, AlwaysSet>> & { pinned_skills?: Record<string, PinnedSkill> };
+
+/** A skill as it was when its task started. */
+export interface PinnedSkill {
+  description: string;
+  /** Path to blob. */
+  files: Record<string, string>;
+}
+
 type AlwaysSet =
   | "concurrency"
   | "default_template"

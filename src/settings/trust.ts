@@ -43,6 +43,7 @@ export function overreach(file: SettingsFile, user: Settings): Overreach[] {
     "limits",
     "workers",
   );
+  refuse(file.autonomy && user.autonomy === false, "turn autonomy on", "autonomy");
   refuse(file.allow_commands && !user.allow_commands, "turn commands on", "allow_commands");
   refuse(file.delivery?.enabled && !user.delivery?.enabled, "turn delivery on", "delivery", "enabled");
   for (const key of DELIVERY_TARGETS)

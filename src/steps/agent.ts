@@ -1,13 +1,19 @@
 import { existsSync } from "node:fs";
+import type { AgentReply } from "../agents/agent.js";
 import { AGENTS } from "../agents/registry.js";
 import { type Action, TOOLS, type Tool } from "../plan/action.js";
+import { FREE } from "../plan/usage.js";
+import { WORKER_TOKEN } from "../plan/worker-operations.js";
 import { executorOf } from "../settings/executor.js";
 import type { Settings } from "../settings/schema.js";
+import { type Boundary, faultAt } from "../workspace/boundary.js";
 import { storeFile } from "./artifacts.js";
 import type { Attempt } from "./context.js";
 import { type Briefing, buildPrompt } from "./prompt.js";
 import type { Draft } from "./report.js";
 import { judgeReply } from "./verdict.js";
+import { pausedForQuestion } from "./work.js";
+import { workerToolsOf } from "./worker-tools.js";
 
 /** An empty list means all. With `allow_commands = false`, no agent gets a shell. */
 export function toolsFor({ tools = [...TOOLS] }: Action, { allow_commands }: Settings): Tool[] {
@@ -27,11 +33,17 @@ async function draftFrom(attempt: Attempt, answer: string): Promise<Draft> {
   };
 }
 
+function pauseOf({ unavailable, outOfBudget }: AgentReply): Draft {
+  if (unavailable) return { paused: "rate_limit", retry_after_ms: unavailable.retryAfterMs };
+  return outOfBudget ? { paused: "budget" } : {};
+}
+
 /** Has the step's agent work in `cwd`, unless this attempt's answer is on record already. */
 export async function runAgent(
   attempt: Attempt,
   cwd: string,
-  briefing: Pick<Briefing, "scope" | "protect" | "carried">,
+  boundary: Boundary,
+  carried: Briefing["carried"],
 ): Promise<Draft> {
   const { task, action, runner } = attempt;
   const { role, answer } = attempt.attempts.at(-1)!;
@@ -40,7 +52,9 @@ export async function runAgent(
 
   const executor = executorOf(task.settings, role!);
   const prompt = buildPrompt({
-    ...briefing,
+    ...boundary,
+    carried,
+    news: attempt.colleagues.news(),
     step: attempt.id.step,
     objective: task.objective,
     base: task.base,
@@ -57,11 +71,22 @@ export async function runAgent(
     tools: toolsFor(action, task.settings),
     outputTypes: action.output_types ?? {},
     runner,
+    signal: attempt.signal,
+    limits: task.settings,
+    workerTools: workerToolsOf(attempt),
+    coordination: {
+      command: process.execPath,
+      args: [task.bin, "mcp", "--data-dir", task.dataDir],
+      env: { [WORKER_TOKEN]: attempt.colleagues.token },
+    },
+    writeFault: (path) => faultAt(path, boundary),
+    recordUsage: (usage) => attempt.checkpoint({ usage }),
+    isOutOfBudget: attempt.isOutOfBudget,
   });
   const text = runner.masker.text(reply.text);
-  const answered = reply.error === undefined;
+  const answered = reply.error === undefined && !pausedForQuestion(attempt);
   attempt.checkpoint({
-    usage: reply.usage,
+    usage: reply.usage ?? attempt.attempts.at(-1)!.usage ?? (reply.unavailable && FREE),
     model: reply.model,
     cli_version: reply.cliVersion,
     answer: answered ? task.blobs.put(text) : undefined,
@@ -69,7 +94,8 @@ export async function runAgent(
   if (answered) return draftFrom(attempt, text);
   return {
     result: { result: text.trim() },
-    error: attempt.timedOut() ?? runner.masker.text(reply.error!),
+    error: attempt.timedOut() ?? runner.masker.text(reply.error ?? ""),
+    ...(attempt.timedOut() === undefined && pauseOf(reply)),
     ...(await storeEvents(attempt)),
   };
 }

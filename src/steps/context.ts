@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Action } from "../plan/action.js";
 import type { AttemptId, AttemptRecord, Blobs, Checkpoint } from "../plan/attempt.js";
 import type { ActionStep, Json, OutputRef } from "../plan/plan.js";
+import type { WorkerOperation } from "../plan/worker-operations.js";
 import type { Runner } from "../process/runner.js";
 import type { Settings } from "../settings/schema.js";
 import type { TaskBranch } from "../workspace/branch.js";
@@ -38,6 +39,25 @@ export interface NeedReport {
   error?: string;
 }
 
+/** A running attempt's way to the rest of its task. */
+export interface Colleagues {
+  token: string;
+  /** When it last stored an artifact or proposed steps. */
+  progressAt: number;
+  /** Its scope as claims and transfers have left it. */
+  held(): string[];
+  /** A question that it has asked, and to which it has seen no answer. */
+  awaitedQuestion(): string | undefined;
+  /** For its prompt. */
+  news(): {
+    messages: { from: string; body: string; isAnswer?: true }[];
+    skills: { name: string; description: string }[];
+    proposed: string[];
+  };
+  /** Throws a Refusal, which has changed nothing. */
+  call(operation: WorkerOperation, input: unknown): Json;
+}
+
 /** What the engine hands over to have one attempt run. */
 export interface Assignment {
   step: ActionStep;
@@ -46,6 +66,10 @@ export interface Assignment {
   slot: number;
   read(ref: OutputRef): Json;
   needs(): NeedReport[];
+  colleagues: Colleagues;
+  isOutOfBudget(): boolean;
+  /** Puts on record that the idle budget has stopped it. */
+  noteIdle(): void;
   /** On disk when it returns. */
   checkpoint(checkpoint: Checkpoint): void;
   /** Runs once the attempt's end is on disk. Until then a resume may still look into its worktree. */
@@ -62,6 +86,8 @@ export interface Attempt extends Assignment {
   signal: AbortSignal;
   /** Starts the attempt's clock. Preparing its workspace does not count against the timeout. */
   startClock(): void;
+  /** Where changes show that the attempt is not idle. Undefined stops the idle budget. */
+  watchIn(directory: string | undefined): void;
   /** The message to fail with, once time has run out. */
   timedOut(): string | undefined;
 }

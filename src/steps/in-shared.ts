@@ -4,11 +4,12 @@ import { commitMessage } from "../workspace/message.js";
 import { type Idle, leftOutOf, type SharedWorkspace } from "../workspace/shared.js";
 import type { Snapshot } from "../workspace/worktree.js";
 import { committable, storeArtifacts } from "./artifacts.js";
-import { runChecks, runCommand } from "./command.js";
+import { runChecks } from "./command.js";
 import type { Attempt, TaskContext } from "./context.js";
 import { UNCHANGED } from "./in-worktree.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
 import { setAside } from "./salvage.js";
+import { runProgram } from "./work.js";
 
 /** A step whose command has ended in the shared workspace. Settling completes its report. */
 export interface Member {
@@ -20,7 +21,7 @@ export interface Member {
 
 /** A command, its artifacts and its checks, in a directory that horde does not capture on its own. */
 export async function runInPlace(attempt: Attempt, directory: string): Promise<AttemptReport> {
-  let draft: Draft = await runCommand(attempt, directory);
+  let draft: Draft = await runProgram(attempt, directory);
   if (draft.error === undefined) draft = { ...draft, ...(await storeArtifacts(attempt, directory)) };
   if (draft.error === undefined) draft = { ...draft, ...(await runChecks(attempt, directory)) };
   attempt.task.signal.throwIfAborted();

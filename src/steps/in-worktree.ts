@@ -6,11 +6,12 @@ import type { Change } from "../workspace/repository.js";
 import type { Snapshot, Worktree } from "../workspace/worktree.js";
 import { runAgent } from "./agent.js";
 import { storeArtifacts } from "./artifacts.js";
-import { runChecks, runCommand } from "./command.js";
+import { runChecks } from "./command.js";
 import type { Attempt } from "./context.js";
 import type { Briefing } from "./prompt.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
 import { setAside } from "./salvage.js";
+import { runProgram, watched } from "./work.js";
 
 export const UNCHANGED = "the step changed no file, and it has must_change = true";
 
@@ -84,15 +85,18 @@ async function faultIn(
 export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   const { task, step, action, id } = attempt;
   const boundary = {
-    scope: step.scope ?? [],
+    // Claims and transfers change it while the step runs.
+    get scope() {
+      return attempt.colleagues.held();
+    },
     protect: [...task.settings.protect, ...(action.protect ?? [])],
   };
   const { worktree, base, carried } = await prepare(attempt, boundary);
   const { directory } = worktree;
   const isAgent = step.do.kind === "agent";
   let draft = isAgent
-    ? await runAgent(attempt, directory, { ...boundary, carried })
-    : await runCommand(attempt, directory);
+    ? await watched(attempt, directory, () => runAgent(attempt, directory, boundary, carried))
+    : await runProgram(attempt, directory);
   task.signal.throwIfAborted();
 
   const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");
@@ -103,7 +107,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
     return seal(withFailure(draft, setAside(task, worktree, error)), task.blobs);
   }
   const { commit } = snapshot;
-  const fault = await faultIn(attempt, draft, snapshot, boundary);
+  const fault = draft.paused ? undefined : await faultIn(attempt, draft, snapshot, boundary);
   if (fault !== undefined) draft = withFailure(draft, fault);
   if (draft.error === undefined) draft = { ...draft, ...(await storeArtifacts(attempt, directory)) };
   if (draft.error === undefined && action.checks) {
@@ -114,7 +118,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   }
 
   let report = seal({ ...draft, commit, captured: commit ?? base }, task.blobs);
-  if (commit && report.state === "failed") await task.branch.keep(commit, [id]);
+  if (commit && report.state !== "succeeded") await task.branch.keep(commit, [id]);
   else if (commit)
     report = afterLanding(
       report,

@@ -2,7 +2,7 @@ import type { Action } from "../plan/action.js";
 import { type AttemptRecord, startOf } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
 import { someOf } from "../plan/refusal.js";
-import type { NeedReport } from "./context.js";
+import type { Colleagues, NeedReport } from "./context.js";
 
 /** Context is a courtesy and costs tokens. What `${step.result}` puts into the instructions is never cut. */
 const CONTEXT_CHARACTERS = 4000;
@@ -19,6 +19,7 @@ export interface Briefing {
   protect: readonly string[];
   needs: NeedReport[];
   earlier: readonly AttemptRecord[];
+  news?: ReturnType<Colleagues["news"]>;
   /** What became of the last attempt's files, if it left any. */
   carried?: { commit: string; dropped: string[] };
 }
@@ -60,15 +61,19 @@ function needsOf({ needs, action }: Briefing): string[] {
 }
 
 function earlierAttempts({ earlier, carried }: Briefing): string[] {
-  const told = earlier.slice(-ATTEMPTS_SHOWN).map(({ number, state, error, result, rejected }) => {
-    if (state !== "failed") return `Attempt ${number} was stopped before it ended.`;
-    const report = rejected ? "" : asText(result?.result ?? "");
-    return [
-      `Attempt ${number} failed:`,
-      evidence(error ?? ""),
-      ...(report ? ["It reported:", evidence(report)] : []),
-    ].join("\n");
-  });
+  // A rate limit says nothing about the work, and must not push out a failure that does.
+  const told = earlier
+    .filter(({ paused }) => paused !== "rate_limit")
+    .slice(-ATTEMPTS_SHOWN)
+    .map(({ number, state, error, result, rejected }) => {
+      if (state !== "failed") return `Attempt ${number} was stopped before it ended.`;
+      const report = rejected ? "" : asText(result?.result ?? "");
+      return [
+        `Attempt ${number} failed:`,
+        evidence(error ?? ""),
+        ...(report ? ["It reported:", evidence(report)] : []),
+      ].join("\n");
+    });
   if (carried)
     told.push("The earlier work that lay inside your scope is already in your files. Continue from it.");
   if (carried?.dropped.length) {
@@ -90,10 +95,26 @@ function boundaries({ scope, protect, action }: Briefing): (string | false | und
     scope.length > 0 && protect.length > 0 && `These must stay as they are:\n${list(protect)}`,
     scope.length > 0 &&
       "A change anywhere else fails the step, so remove scratch files. Your files are committed for you. Do not push, stash or switch branches.",
+    !scope.includes(".") && "If the work needs another path, claim it first with claim_paths.",
     action.must_change && "The step fails if no file changes.",
     action.artifacts && `These files must exist when you finish:\n${list(action.artifacts)}`,
     action.checks &&
       `These commands are then run, and must pass:\n${list(action.checks.map((argv) => JSON.stringify(argv)))}`,
+  ];
+}
+
+const COORDINATION = `Horde's tools let you claim paths, exchange messages and artifacts with other steps, and ask the user. If you were not given them as tools, run: "$HORDE_BIN" call claim_paths '{"paths":["a/b"]}'`;
+
+function coordination({ news }: Briefing): (string | false)[] {
+  const { messages = [], skills = [], proposed = [] } = news ?? {};
+  return [
+    COORDINATION,
+    skills.length > 0 &&
+      `Read these skills with read_skill before you start:\n${list(skills.map(({ name, description }) => `${name}: ${description}`))}`,
+    proposed.length > 0 && `An earlier attempt has already added these steps: ${someOf(proposed, 100)}.`,
+    ...messages.map(({ from, body, isAnswer }) =>
+      isAnswer ? `From the user:\n${body}` : `A message from step "${from}":\n${evidence(body)}`,
+    ),
   ];
 }
 
@@ -110,10 +131,11 @@ function replyContract({ output_types = {} }: Action): string {
 export function buildPrompt(briefing: Briefing): string {
   const { step, objective, base, action } = briefing;
   const parts = [
-    `You are step "${step}" of an automated workflow, in a git worktree of your own. Nobody can answer questions: decide, and report what you assumed. The task started from commit ${base}.`,
+    `You are step "${step}" of an automated workflow, in a git worktree of your own. Nobody is watching: decide for yourself, and report what you assumed. The task started from commit ${base}.`,
     ...section("Objective of the whole task", !action.instructions?.includes(objective) && objective),
     ...section("Steps before this one", ...needsOf(briefing)),
     ...section("Earlier attempts at this step", ...earlierAttempts(briefing)),
+    ...section("Coordination", ...coordination(briefing)),
     ...section("Limits", ...boundaries(briefing)),
     ...section("Instructions", action.instructions ?? "Do this step's part of the objective."),
     ...section("Acceptance criteria", action.acceptance && list(action.acceptance)),

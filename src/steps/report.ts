@@ -5,12 +5,12 @@ import type { Landed } from "../workspace/branch.js";
 
 const LARGEST_INLINE_OUTPUTS = 2048;
 
-/** An attempt's report in the making. It has failed if it has an error. */
+/** An attempt's report in the making. It has failed if it has an error, unless it is paused. */
 export type Draft = Omit<AttemptReport, "state">;
 
 /** The report as it is journalled: large outputs go to a blob. */
 export function seal(draft: Draft, blobs: Blobs): AttemptReport {
-  const state = draft.error === undefined ? "succeeded" : "failed";
+  const state = draft.paused ? "interrupted" : draft.error === undefined ? "succeeded" : "failed";
   const outputs = JSON.stringify(draft.result ?? {});
   if (draft.result_blob || outputs.length <= LARGEST_INLINE_OUTPUTS) return { ...draft, state };
   const result = { result: startOf(asText(draft.result!.result ?? ""), SUMMARY_CHARACTERS) };
@@ -22,6 +22,7 @@ export function withFailure<T extends Draft>(report: T, error: string): T & { st
   return {
     ...report,
     state: "failed",
+    paused: undefined,
     error: report.error === undefined ? error : `${report.error}\n${error}`,
   };
 }

@@ -3,18 +3,38 @@ import { type Action, placeOf } from "../plan/action.js";
 import type { AttemptReport } from "../plan/attempt.js";
 import { evaluate } from "../plan/expr.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
+import { FREE } from "../plan/usage.js";
+import { WORKER_TOKEN } from "../plan/worker-operations.js";
 import { childEnv, type Env } from "../process/environment.js";
 import type { Masker } from "../process/masking.js";
 import { Pipes } from "../process/pipes.js";
 import { discardOutputFile, Runner } from "../process/runner.js";
+import type { Settings } from "../settings/schema.js";
 import { SharedWorkspace } from "../workspace/shared.js";
 import type { Carried } from "../workspace/worktree.js";
+import { Clock } from "./clock.js";
 import { type Assignment, type Attempt, attemptFolder, type TaskContext } from "./context.js";
 import { type Member, runInPlace, runInShared, settleShared } from "./in-shared.js";
 import { runInWorktree } from "./in-worktree.js";
 import { declaredOutputs } from "./output-types.js";
 import { seal } from "./report.js";
 import { maskerFor } from "./secrets.js";
+
+async function deliver(attempt: Attempt): Promise<AttemptReport> {
+  const draft = await (await import("./delivery/delivery.js")).runDelivery(attempt);
+  attempt.task.signal.throwIfAborted();
+  return seal(draft, attempt.task.blobs);
+}
+
+/** The step's own, else its role's, else the settings'. */
+function idleSecondsOf(action: Action, role: string | undefined, settings: Settings): number | undefined {
+  if (action.step_budget_exempt) return undefined;
+  return (
+    action.step_budget_seconds ??
+    settings.executors[role ?? ""]?.step_budget_seconds ??
+    settings.step_budget_seconds
+  );
+}
 
 /** Runs a task's attempts, each in the place that its kind calls for. */
 export class StepRunner {
@@ -30,12 +50,13 @@ export class StepRunner {
     this.#env = {
       ...childEnv(task.hostEnv, task.settings.pass_env),
       HORDE_TASK_ID: task.task,
-      HORDE_PLAN_HASH: task.planHash,
+      HORDE_BIN: task.bin,
+      HORDE_DATA_DIR: task.dataDir,
     };
     this.#masker = maskerFor(task.settings, task.hostEnv);
     this.#pipes = new Pipes(join(task.directory, "pipes"));
     this.#shared = new SharedWorkspace(task.pool, task.branch, sharedEdits, (members, idle) =>
-      settleShared(task, members, idle),
+      settleShared(members[0]!.attempt.task, members, idle),
     );
   }
 
@@ -60,10 +81,10 @@ export class StepRunner {
     }
     if (step.do.kind === "simulated") {
       const result = { result: this.#masker.text(`simulated: ${action.instructions ?? ""}`) };
-      const usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
-      return seal({ result, usage, error: declaredOutputs(result, action.output_types).error }, blobs);
+      return seal({ result, usage: FREE, error: declaredOutputs(result, action.output_types).error }, blobs);
     }
-    return this.#withProcesses(assignment, action, (attempt) => {
+    return this.#withProcesses(assignment, action, async (attempt) => {
+      if (step.do.kind === "delivery") return deliver(attempt);
       const place = placeOf(step);
       if (place === "worktree") return runInWorktree(attempt);
       return place === "shared"
@@ -77,40 +98,45 @@ export class StepRunner {
     action: Action,
     work: (attempt: Attempt) => Promise<AttemptReport>,
   ): Promise<AttemptReport> {
-    const { task } = this;
-    const id = { step: assignment.step.id, attempt: assignment.attempts.length };
-    const seconds = assignment.step.timeout ?? task.settings.timeout_seconds;
+    const { step, colleagues, slot } = assignment;
+    const { number, role, plan_hash: planHash } = assignment.attempts.at(-1)!;
+    // Steps may be added while it runs. It keeps to the plan that it started under.
+    const task = { ...this.task, planHash };
+    const id = { step: step.id, attempt: number };
     const directory = attemptFolder(task.directory, id);
-    const stop = new AbortController();
-    const abort = (): void => stop.abort();
-    let timer: NodeJS.Timeout | undefined;
-    task.signal.throwIfAborted();
-    task.signal.addEventListener("abort", abort);
+    const limits = {
+      timeoutSeconds: step.timeout ?? task.settings.timeout_seconds,
+      idleSeconds: idleSecondsOf(action, role, task.settings),
+      progressAt: () => colleagues.progressAt,
+      onIdle: assignment.noteIdle,
+    };
+    const clock = new Clock(limits, task.signal);
+    const { signal } = clock;
     try {
       const env = {
         ...this.#env,
-        HORDE_STEP_ID: id.step,
-        HORDE_ATTEMPT: String(id.attempt),
-        HORDE_SLOT: String(assignment.slot),
+        HORDE_PLAN_HASH: planHash,
+        HORDE_STEP_ID: step.id,
+        HORDE_ATTEMPT: String(number),
+        HORDE_SLOT: String(slot),
+        [WORKER_TOKEN]: colleagues.token,
       };
       const runner = new Runner({
         directory,
         env,
-        masker: this.#masker,
+        masker: this.#masker.with(colleagues.token),
         pipes: this.#pipes,
-        signal: stop.signal,
+        signal,
       });
-      const startClock = (): void => {
-        timer = setTimeout(abort, seconds * 1000);
+      const timing = {
+        signal,
+        startClock: () => clock.start(),
+        watchIn: clock.watchIn.bind(clock),
+        timedOut: () => clock.expiry,
       };
-      const timedOut = (): string | undefined =>
-        stop.signal.aborted
-          ? `timed out after ${seconds} s; raise timeout_seconds if it needs longer`
-          : undefined;
-      return await work({ ...assignment, id, task, action, runner, startClock, timedOut });
+      return await work({ ...assignment, ...timing, id, task, action, runner });
     } finally {
-      clearTimeout(timer);
-      task.signal.removeEventListener("abort", abort);
+      clock.close();
       discardOutputFile(directory);
     }
   }

@@ -22,8 +22,10 @@ const TABLES = `
     sealed INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX tasks_by_repo ON tasks (repo, number);
-  CREATE INDEX tasks_by_plan ON tasks (plan_hash);
   CREATE INDEX tasks_unsealed ON tasks (repo) WHERE sealed = 0;
+
+  -- Every plan that a task has had. Its row in tasks names the latest.
+  CREATE TABLE plans (hash TEXT NOT NULL, task INTEGER NOT NULL REFERENCES tasks, PRIMARY KEY (hash, task)) STRICT, WITHOUT ROWID;
 
   CREATE TABLE records (task INTEGER PRIMARY KEY REFERENCES tasks, json TEXT NOT NULL) STRICT;
   CREATE TABLE diffs (task INTEGER NOT NULL REFERENCES tasks, digest TEXT NOT NULL, PRIMARY KEY (task, digest)) STRICT, WITHOUT ROWID;
@@ -42,7 +44,7 @@ const TABLES = `
     PRIMARY KEY (task, seq)
   ) STRICT;
 
-  CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, task INTEGER NOT NULL REFERENCES tasks, request TEXT NOT NULL) STRICT;
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, task INTEGER NOT NULL REFERENCES tasks, request TEXT NOT NULL, answer TEXT) STRICT;
 
   CREATE TABLE worktrees (
     pool TEXT NOT NULL,

@@ -1,11 +1,8 @@
-import type { Database, Statement } from "better-sqlite3";
+import type { Database } from "better-sqlite3";
 import type { Event } from "../scheduler/events.js";
-import type { TaskStatus } from "../scheduler/state.js";
+import { isTerminal, type TaskStatus } from "../scheduler/state.js";
 
 export type StoredEvent = Event & { seq: number };
-
-/** What another process asks of a task's owner. */
-export type Request = { kind: "cancel" };
 
 interface EventRow {
   seq: number;
@@ -16,10 +13,9 @@ interface EventRow {
   at: number;
 }
 
-/** One task's events and inbox. Anyone may read and post; only the task's owner appends. */
+/** One task's events. Anyone may read them; only the task's owner appends. */
 export class Journal {
   readonly #append: (events: readonly Event[], status: TaskStatus) => void;
-  readonly #requests: Statement;
 
   constructor(
     private readonly database: Database,
@@ -32,7 +28,6 @@ export class Journal {
     const setStatus = database.prepare(
       "UPDATE tasks SET status = @status, sealed = 0 WHERE number = @task AND (status != @status OR sealed)",
     );
-    this.#requests = database.prepare("SELECT request FROM inbox WHERE task = ? ORDER BY id").pluck();
     this.#append = database.transaction((events: readonly Event[], status: TaskStatus) => {
       let seq = last.get(task) as number;
       for (const event of events) {
@@ -44,10 +39,19 @@ export class Journal {
           ...data
         } = event as Event & { step?: string; attempt?: number };
         insert.run(task, ++seq, kind, step, attempt, JSON.stringify(data), at);
+        if (
+          event.kind === "task.submitted" ||
+          event.kind === "workflow.revised" ||
+          event.kind === "workflow.proposed"
+        ) {
+          database.prepare("INSERT INTO plans (hash, task) VALUES (?, ?)").run(event.plan_hash, task);
+          database.prepare("UPDATE tasks SET plan_hash = ? WHERE number = ?").run(event.plan_hash, task);
+        }
       }
       setStatus.run({ status, task });
       // A task that has ended has answered every request to stop.
-      if (status !== "running" && status !== "interrupted") this.clearInbox();
+      if (isTerminal(status))
+        database.prepare("DELETE FROM inbox WHERE task = ? AND request ->> 'kind' = 'cancel'").run(task);
     }).immediate;
   }
 
@@ -69,19 +73,5 @@ export class Journal {
         ...JSON.parse(data),
       }),
     );
-  }
-
-  post(request: Request): void {
-    this.database
-      .prepare("INSERT INTO inbox (task, request) VALUES (?, ?)")
-      .run(this.task, JSON.stringify(request));
-  }
-
-  requests(): Request[] {
-    return (this.#requests.all(this.task) as string[]).map((request) => JSON.parse(request));
-  }
-
-  clearInbox(): void {
-    this.database.prepare("DELETE FROM inbox WHERE task = ?").run(this.task);
   }
 }

@@ -5,6 +5,7 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { BlobStore } from "./blobs.js";
 import { openDatabase } from "./database.js";
+import { Inbox } from "./inbox.js";
 import { Journal } from "./journal.js";
 import { Leases } from "./leases.js";
 import { acquire, isHeld, type Lock } from "./lock.js";
@@ -105,15 +106,14 @@ export class Store {
 
   /** The stored plans whose hash starts with `prefix`. */
   planHashes(prefix: string): string[] {
-    const query =
-      "SELECT DISTINCT plan_hash FROM tasks WHERE plan_hash >= @prefix AND plan_hash < @prefix || '~' LIMIT 20";
+    const query = "SELECT DISTINCT hash FROM plans WHERE hash >= @prefix AND hash < @prefix || '~' LIMIT 20";
     return this.#database.prepare(query).pluck().all({ prefix }) as string[];
   }
 
   /** Newest first. */
   idsWithPlan(hash: string): string[] {
     return this.#database
-      .prepare("SELECT id FROM tasks WHERE plan_hash = ? ORDER BY number DESC")
+      .prepare("SELECT id FROM tasks JOIN plans ON task = number WHERE hash = ? ORDER BY number DESC")
       .pluck()
       .all(hash) as string[];
   }
@@ -128,6 +128,10 @@ export class Store {
 
   journal(task: TaskRow): Journal {
     return new Journal(this.#database, task.number);
+  }
+
+  inbox(task: TaskRow): Inbox {
+    return new Inbox(this.#database, task.number, this.taskFolder(task.id));
   }
 
   taskFolder(id: string): string {

@@ -1,6 +1,6 @@
 import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
-import { applyEvent, initialState, type TaskState } from "../scheduler/state.js";
+import { applyEvent, initialState, newStep, type TaskState } from "../scheduler/state.js";
 import type { Store, TaskRow } from "./store.js";
 import type { Submission } from "./task-row.js";
 
@@ -17,7 +17,13 @@ export interface StoredTask {
 
 /** Applies the events that were journalled since the task was read. */
 export function catchUp(store: Store, task: StoredTask): void {
-  for (const { seq, ...event } of store.journal(task.row).read(task.seq)) {
+  const events = store.journal(task.row).read(task.seq);
+  // Steps are only ever appended, so the latest plan serves for all events before it.
+  const revision = events.findLast((event) => "added" in event);
+  if (revision && !task.graph.position.has(revision.added[0]!))
+    Object.assign(task.graph, graphOf(parsePlan(store.blobs.get(revision.plan_hash))));
+  while (task.state.steps.length < task.graph.steps.length) task.state.steps.push(newStep());
+  for (const { seq, ...event } of events) {
     applyEvent(task.graph, task.state, event);
     task.seq = seq;
   }

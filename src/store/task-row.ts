@@ -8,6 +8,8 @@ export interface Submission {
   inputs: Record<string, string>;
   /** It was run against the lock file. */
   unlocked: boolean;
+  /** `--base` was given, so delivery may push commits that origin lacks. */
+  baseWasGiven: boolean;
   rerun?: {
     of: string;
     /** The steps that run again whatever their basis. */

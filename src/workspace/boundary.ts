@@ -41,7 +41,7 @@ function matcherOf(pattern: string): (path: string) => boolean {
 }
 
 /** Gives the rule that a change breaks, if it breaks one. */
-export function judgeOf({ scope, protect }: Boundary): (change: Change) => string | undefined {
+export function judgeOf({ scope, protect }: Boundary): (change: Pick<Change, "path">) => string | undefined {
   const matchers = protect.map(matcherOf);
   const isInside = (folders: readonly string[], path: string): boolean =>
     folders.some((folder) => isWithin(path, folder));
@@ -75,3 +75,8 @@ export function violationIn(changes: readonly Change[], boundary: Boundary): str
   }
   return [...broken].map(([rule, paths]) => `${rule}: ${someOf(paths)}`).join("\n") || undefined;
 }
+
+export const faultAt = (path: string, boundary: Boundary): string | undefined => judgeOf(boundary)({ path });
+
+export const namesHordeFiles = (path: string): boolean =>
+  HORDE_FILES.some((folder) => isWithin(path.toLowerCase(), folder));

@@ -24,7 +24,7 @@ test.each([
 test.each([
   [{ allow_commands: false }, /allow_commands = false/],
   [{ autonomy: false }, /autonomy = false/],
-  [{ providers: { default: { kind: "tuara" } } }, /kind "tuara"/],
+  [{ providers: { default: { kind: "tuara" } } }, /TUARA_API_KEY, which is not set/],
   [{ providers: { default: { kind: "command", program: "no-such-agent" } } }, /"no-such-agent".*not found/],
 ])("the settings %j refuse the task", async (settings, cause) => {
   const project = new Project();

@@ -11,6 +11,7 @@ const WATCH_EXIT: Record<TaskStatus, number> = {
   failed: 1,
   cancelled: 2,
   running: 3,
+  waiting: 3,
   interrupted: 4,
 };
 
@@ -34,7 +35,9 @@ export const watchCommand: Handler = async (invocation) => {
     const error =
       summary.status === "running"
         ? "time ran out; the task goes on"
-        : `the task is interrupted; run ${invocation.horde("resume", summary.task)}`;
+        : summary.status === "waiting"
+          ? `the task waits: ${summary.reason}`
+          : `the task is interrupted; run ${invocation.horde("resume", summary.task)}`;
     writeLines(process.stdout, [closing("watch.error", { status: summary.status, error })]);
   }
   const asJson = format === "auto" ? wantsJson : format === "json";

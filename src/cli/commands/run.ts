@@ -1,8 +1,9 @@
+import { runInBackground } from "../../operations/background.js";
 import { cancel } from "../../operations/cancel.js";
 import { Refusal } from "../../operations/errors.js";
 import { resume } from "../../operations/resume.js";
 import { type RunInput, run } from "../../operations/run.js";
-import { runSubmitted, submit } from "../../operations/submit.js";
+import { submit } from "../../operations/submit.js";
 import { inForeground, printAnnouncement, stopSignal } from "../foreground.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";
 import { shortId } from "../views/states.js";
@@ -24,8 +25,14 @@ export const runCommand: Handler = async (invocation) => {
   return inForeground(invocation, (hooks) => run(input, hooks));
 };
 
-export const resumeCommand: Handler = (invocation) =>
-  inForeground(invocation, (hooks) => resume(invocation.task, hooks));
+export const resumeCommand: Handler = (invocation) => {
+  const [budgetUsd, budgetTokens, budgetSeconds] = ["budgetUsd", "budgetTokens", "budgetSeconds"].map(
+    (name) => invocation.number(name),
+  );
+  return inForeground(invocation, (hooks) =>
+    resume({ ...invocation.task, budgetUsd, budgetTokens, budgetSeconds }, hooks),
+  );
+};
 
 export const rerunCommand: Handler = async (invocation) => {
   const { rerun } = await import("../../operations/rerun.js");
@@ -69,7 +76,7 @@ export const cancelCommand: Handler = async (invocation) => {
 
 /** The process that `submit` starts. Its one line of output says that it owns the task. */
 export async function ownInBackground(task: string, dataDir: string): Promise<number> {
-  await runSubmitted(
+  await runInBackground(
     { task, dataDir },
     { signal: stopSignal(), onStart: () => process.stdout.write("ready\n") },
   );

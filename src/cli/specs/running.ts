@@ -1,5 +1,6 @@
 import { type CommandSpec, type Option, VALUES } from "./spec.js";
 
+const NOTE: Option = ["--note <text>", "Why; later steps get it as the approval's result"];
 const BASE: Option = ["--base <revision>", "The commit to start from (default: HEAD)"];
 const START: Option[] = [
   ["--concurrency <n>", "How many steps may run at once"],
@@ -38,7 +39,12 @@ export const RUNNING: CommandSpec[] = [
   {
     usage: "resume <task>",
     description: "Go on with an interrupted, failed or cancelled task",
-    examples: ["horde resume last"],
+    options: [
+      ["--budget-usd <n>", "Raise the task's budget to this many dollars in all"],
+      ["--budget-tokens <n>", "The same for tokens"],
+      ["--budget-seconds <n>", "The same for seconds"],
+    ],
+    examples: ["horde resume last", "horde resume last --budget-usd 20"],
     load: async () => (await import("../commands/run.js")).resumeCommand,
   },
   {
@@ -52,6 +58,26 @@ export const RUNNING: CommandSpec[] = [
     ],
     examples: ["horde rerun last", "horde rerun last --from review"],
     load: async () => (await import("../commands/run.js")).rerunCommand,
+  },
+  {
+    usage: "approve <task> [step]",
+    description: "Approve a step that waits, and go on in the background",
+    options: [NOTE],
+    examples: ["horde approve last gate"],
+    load: async () => (await import("../commands/decide.js")).approveCommand,
+  },
+  {
+    usage: "reject <task> [step]",
+    description: "Fail a step that waits for approval",
+    options: [NOTE],
+    examples: ['horde reject last gate --note "The migration is missing"'],
+    load: async () => (await import("../commands/decide.js")).rejectCommand,
+  },
+  {
+    usage: "answer <task> <question> <text>",
+    description: "Answer a step's question, and go on in the background",
+    examples: ['horde answer last q1 "Use PostgreSQL"'],
+    load: async () => (await import("../commands/decide.js")).answerCommand,
   },
   {
     usage: "cancel <task>",

@@ -19,13 +19,14 @@ function pinLines({ pins, drift_details }: Audit, colors: Colors): string[] {
 }
 
 function attemptLines(
-  { step, attempt, state, role, model, cli_version, checks = [], origin }: AuditedAttempt,
+  { step, attempt, state, role, model, cli_version, approver, checks = [], origin }: AuditedAttempt,
   colors: Colors,
 ): string[] {
   const agent = role && `${role}${model ? ` on ${model}` : ""}${cli_version ? ` (CLI ${cli_version})` : ""}`;
   const facts = [
     `${step}, attempt ${attempt}`,
     agent,
+    approver && `decided by ${approver}`,
     origin && `reused from task ${shortId(origin.task)}`,
     state !== "succeeded" && state,
   ];

@@ -74,7 +74,7 @@ function pinLine({ name, before, after }: EntryChange, colors: Colors): string {
 }
 
 function planLines(changes: PlanChanges, colors: Colors): string[] {
-  const tableLines = (table: "inputs" | "outputs" | "fallbacks"): string[] =>
+  const tableLines = (table: "inputs" | "outputs" | "fallbacks" | "budget"): string[] =>
     changes[table].length === 0
       ? []
       : [
@@ -85,7 +85,7 @@ function planLines(changes: PlanChanges, colors: Colors): string[] {
         ];
   return [
     ...changes.pins.map((pin) => pinLine(pin, colors)),
-    ...(["inputs", "outputs", "fallbacks"] as const).flatMap(tableLines),
+    ...(["inputs", "outputs", "fallbacks", "budget"] as const).flatMap(tableLines),
     ...stepLines("inclusion", changes.inclusions, changes, colors),
     ...stepLines("step", changes, changes, colors),
     ...(changes.reordered ? [colors.yellow("~ the steps stand in another order")] : []),

@@ -6,7 +6,7 @@ const REASON_WIDTH = 200;
 
 /** An event in words. Bookkeeping that says nothing to a person gives undefined. */
 export function describeEvent({ kind, data }: TaskEvent): string | undefined {
-  const step = "step" in data ? plain(data.step) : "";
+  const step = "step" in data ? plain(data.step ?? "") : "";
   switch (kind) {
     case "step.started":
       return `${step}: started${data.role ? ` as ${plain(data.role)}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
@@ -21,6 +21,21 @@ export function describeEvent({ kind, data }: TaskEvent): string | undefined {
       return `${step}: skipped, ${data.reason.replace("_", " ")}`;
     case "executor.escalated":
       return `${step}: falls back from ${plain(data.from)} to ${plain(data.to)}`;
+    case "step.rate_limited": {
+      const next = data.falls_back
+        ? "its fallback takes over"
+        : `waiting until ${clockTime(data.not_before / 1000)}`;
+      return `${step}: the provider of ${plain(data.role)} is rate limited or down; ${next}, at no cost in attempts`;
+    }
+    case "question.asked":
+      return `${step || "task"}: ${data.sort === "question" ? `asks ${data.id}` : "needs approval"}: ${brief(data.text, REASON_WIDTH)}`;
+    case "question.answered":
+      return `${data.id}: answered by ${plain(data.by)}`;
+    case "workflow.proposed":
+    case "workflow.revised":
+      return `${step || "a person"} added ${brief(data.added.join(", "), REASON_WIDTH)}; the plan is now ${data.plan_hash.slice(0, 19)}`;
+    case "task.waiting":
+      return `task waits: ${plain(data.reason)}`;
     case "task.finished":
       return `task ${data.status}`;
     case "task.interrupted":

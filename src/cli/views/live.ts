@@ -6,7 +6,7 @@ const FRAME_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const NAME_WIDTH = 40;
 /** When not all steps fit, these are the ones to keep. */
-const URGENCY = ["running", "failed", "pending", "succeeded", "skipped", "cancelled"];
+const URGENCY = ["running", "waiting", "failed", "pending", "succeeded", "skipped", "cancelled"];
 
 function detailOf({ state, role, attempt, attempts, why }: StepProgress): string {
   return [state !== "pending" && role, attempt > 1 && `attempt ${attempt} of ${attempts}`, why]
@@ -34,7 +34,7 @@ export function frameOf(
     colors.dim(brief(detailOf(step), detailWidth)),
   ]);
   const count = (state: string): number => steps.filter((step) => step.state === state).length;
-  const [running, waiting] = [count("running"), count("pending")];
+  const [running, waiting] = [count("running"), count("pending") + count("waiting")];
   const footer = `${steps.length - running - waiting} of ${steps.length} ended, ${running} running, ${waiting} waiting; ${spending(progress)}`;
   return [...table(rows, " "), colors.bold(brief(footer, size.columns - 1))];
 }

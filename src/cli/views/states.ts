@@ -7,6 +7,7 @@ const LOOKS: Record<string, [mark: string, paint: Paint]> = {
   succeeded: ["✓", "green"],
   failed: ["✗", "red"],
   running: ["●", "cyan"],
+  waiting: ["?", "yellow"],
   pending: ["○", "dim"],
   skipped: ["-", "dim"],
   interrupted: ["!", "yellow"],

@@ -58,12 +58,34 @@ function fileLines(files: ChangedFile[]): string[] {
       : shown;
 }
 
-function nextCommands(
-  { task, status, steps, base, branch, integrated_head }: Summary,
-  invocation: Invocation,
-): string[] {
+/** What a person can do for a task that waits. */
+function replies({ task, questions, budget }: Summary, invocation: Invocation): string[] {
   const id = shortId(task);
-  if (status === "running") return [invocation.horde("watch", id)];
+  const answers = questions.flatMap(({ id: question, sort, step }) =>
+    sort === "question"
+      ? `${invocation.horde("answer", id, question)} TEXT`
+      : ["approve", "reject"].map((verb) =>
+          invocation.horde(verb, id, ...(step === undefined ? [] : [step])),
+        ),
+  );
+  const usedUp = Object.entries(budget?.limits ?? {}).filter(
+    ([unit, limit]) => (budget!.spent as Record<string, number>)[unit]! + 1e-9 >= limit,
+  );
+  const raise = usedUp.flatMap(([unit, limit]) => [
+    `--budget-${unit}`,
+    String(Math.ceil(2 * Math.max(limit, (budget!.spent as Record<string, number>)[unit]!))),
+  ]);
+  return [...answers, ...(raise.length > 0 ? [invocation.horde("resume", id, ...raise)] : [])];
+}
+
+function nextCommands(summary: Summary, invocation: Invocation): string[] {
+  const { task, status, steps, base, branch, integrated_head, delivery } = summary;
+  const id = shortId(task);
+  if (status === "running")
+    return [...replies({ ...summary, budget: undefined }, invocation), invocation.horde("watch", id)];
+  if (status === "waiting") return replies(summary, invocation);
+  if (status === "succeeded" && delivery?.pr_url)
+    return [delivery.outcome === "merged" ? "git pull" : `gh pr view --web ${plain(delivery.pr_url)}`];
   if (status === "succeeded")
     return integrated_head === base
       ? [invocation.horde("inspect", id)]
@@ -116,6 +138,9 @@ export async function summaryLines(
     ...field("Changed", files),
     ...field("Left out", leftOut),
     ...field("Outputs", outputs),
+    ...summary.questions.flatMap(({ id, step, text }) =>
+      field(`Asks ${id}`, excerpt(`${step === undefined ? "" : `${step}: `}${text}`, 40, "start")),
+    ),
     ...field("Warning", summary.warnings.map(plain)),
     ...field(
       "Next",

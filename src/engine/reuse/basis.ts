@@ -3,13 +3,14 @@ import { type AttemptRecord, type Basis, type Blobs, outputsOf } from "../../pla
 import { evaluate } from "../../plan/expr.js";
 import { fallbackChain } from "../../plan/fallbacks.js";
 import { fingerprint } from "../../plan/fingerprint.js";
-import { actionsNeededBy, ancestorsOf, fallbacksAt } from "../../plan/graph.js";
+import { ancestorsOf, fallbacksAt } from "../../plan/graph.js";
 import type { ActionStep } from "../../plan/plan.js";
 import { someOf } from "../../plan/refusal.js";
 import { decidingAttempt, readOutput } from "../../scheduler/outputs.js";
 import { executorOf } from "../../settings/executor.js";
 import type { Settings } from "../../settings/schema.js";
 import type { StoredTask } from "../../store/stored-task.js";
+import { toldNeeds } from "../assignment.js";
 
 /** A task, with what it takes to say what its steps were given. */
 export interface Witness {
@@ -51,13 +52,13 @@ function definitionOf({ task: { graph, state }, blobs }: Witness, at: number): B
 function settingsOf({ task: { graph }, settings }: Witness, at: number): string {
   const step = graph.steps[at] as ActionStep;
   const role = roleOf(step);
-  const roles =
-    role === undefined
-      ? []
-      : fallbackChain(role, fallbacksAt(graph, at, settings.fallbacks)).slice(0, step.attempts ?? 1);
+  const roles = role === undefined ? [] : fallbackChain(role, fallbacksAt(graph, at, settings.fallbacks));
   const { protect, pass_env, allow_commands } = settings;
   return fingerprint({
     executors: roles.map((each) => executorOf(settings, each)),
+    skills: ((step.do.with.skills as string[] | undefined) ?? []).map(
+      (name) => settings.pinned_skills?.[name],
+    ),
     protect,
     pass_env,
     allow_commands,
@@ -66,20 +67,22 @@ function settingsOf({ task: { graph }, settings }: Witness, at: number): string 
 
 function needsOf({ task: { graph, state }, blobs }: Witness, at: number): Basis["needs"] {
   return fingerprints(
-    actionsNeededBy(graph, at).map((need) => {
-      const step = state.steps[need]!;
-      const attempt = decidingAttempt(step);
-      // `process` has timings. A step that reads from it has those values in its definition.
-      const { process: _, ...outputs } = attempt
-        ? outputsOf(attempt, blobs)
-        : ({} as Record<string, unknown>);
-      // Only the start of an overflowed output is known, and equal starts prove nothing.
-      const unknown = attempt?.overflowed?.includes("result") ? attempt.started : undefined;
-      return [
-        graph.steps[need]!.id,
-        { status: step.status, outputs, error: attempt?.error, artifacts: attempt?.artifacts, unknown },
-      ];
-    }),
+    toldNeeds(graph, at)
+      .flatMap(({ actions }) => actions)
+      .map((need) => {
+        const step = state.steps[need]!;
+        const attempt = decidingAttempt(step);
+        // `process` has timings. A step that reads from it has those values in its definition.
+        const { process: _, ...outputs } = attempt
+          ? outputsOf(attempt, blobs)
+          : ({} as Record<string, unknown>);
+        // Only the start of an overflowed output is known, and equal starts prove nothing.
+        const unknown = attempt?.overflowed?.includes("result") ? attempt.started : undefined;
+        return [
+          graph.steps[need]!.id,
+          { status: step.status, outputs, error: attempt?.error, artifacts: attempt?.artifacts, unknown },
+        ];
+      }),
   );
 }
 

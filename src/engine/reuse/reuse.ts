@@ -1,17 +1,18 @@
 import { placeOf } from "../../plan/action.js";
 import type { AttemptRecord, AttemptReport } from "../../plan/attempt.js";
+import { ancestorsOf } from "../../plan/graph.js";
 import { scopesOverlap } from "../../plan/paths.js";
 import { type ActionStep, isAction } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
+import { FREE } from "../../plan/usage.js";
 import type { Assignment } from "../../steps/context.js";
 import { landEarlierWork } from "../../steps/earlier-work.js";
 import type { Store } from "../../store/store.js";
 import { loadTask, type StoredTask, type Submission } from "../../store/stored-task.js";
 import { patchesOf } from "../../workspace/patch.js";
+import { proposeSteps } from "../coordination/revisions.js";
 import type { Session } from "../session.js";
 import { basisOf, differenceBetween, type Witness } from "./basis.js";
-
-const FREE = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
 
 /** A step's last attempt in an earlier task. */
 interface Precedent {
@@ -71,12 +72,19 @@ export class Reuse {
     );
   }
 
+  /** Steps that were added while the task ran were not there when `--from` was worked out. */
+  #followsForced(id: string): boolean {
+    const { graph } = this.session.schedule;
+    if (this.#forced.size === 0 || graph.plan.parent === undefined) return false;
+    return ancestorsOf(graph, graph.position.get(id)!).some((at) => this.#forced.has(graph.steps[at]!.id));
+  }
+
   #isLanding(id: string): boolean {
     return this.session.state.landings.some(({ attempts }) => attempts.some(({ step }) => step === id));
   }
 
   #usablePrecedent(step: ActionStep): Precedent | string {
-    if (this.#forced.has(step.id)) return "--from asks for it";
+    if (this.#forced.has(step.id) || this.#followsForced(step.id)) return "--from asks for it";
     const precedent = this.#precedentOf(step.id);
     if (!precedent) return "it has not run before";
     if (precedent.attempt.state !== "succeeded") return "it did not succeed before";
@@ -105,6 +113,9 @@ export class Reuse {
       ? undefined
       : differenceBetween(basis, await basisOf(this.#witness(this.session.schedule, context.settings), at));
     if (difference !== undefined) return difference;
+    // A planner's work includes the steps that it proposed.
+    for (const { proposal } of task.state.steps[precedent.at]!.proposals ?? [])
+      proposeSteps(this.session, at, JSON.parse(context.blobs.get(proposal)));
 
     const { result, result_blob, overflowed, checks, artifacts, events_artifact, role, model, cli_version } =
       attempt;
@@ -113,7 +124,7 @@ export class Reuse {
       state: "succeeded",
       usage: FREE,
       basis,
-      plan_hash: isKept ? attempt.plan_hash : context.planHash,
+      plan_hash: isKept ? attempt.plan_hash : assignment.attempts.at(-1)!.plan_hash,
       reused_from: task.row.id,
       origin: attempt.origin ?? { task: task.row.id, attempt: attempt.number },
     };

@@ -15,6 +15,7 @@ const EFFECTIVE: Record<Kind | "inclusion", Set<string>> = {
   command: keys(`${ACTION} ${WORK} command workspace step_budget_exempt`),
   environment: keys(`${ACTION} ${WORK} environment`),
   simulated: keys(`${ACTION} ${PROMPT} scope output_types`),
+  approval: keys(`id description needs when join kind ${PROMPT}`),
   delivery: keys(`${ACTION} ${PROMPT}`),
 };
 

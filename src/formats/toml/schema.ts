@@ -91,6 +91,13 @@ export const templateKeys = {
   inputs: z.unknown(),
   outputs: z.record(name, text),
   fallbacks: z.record(name, name),
+  budget: z.partial(
+    z.strictObject({
+      usd: z.number().check(z.gt(0)),
+      tokens: z.int().check(z.gt(0)),
+      seconds: z.number().check(z.gt(0)),
+    }),
+  ),
   steps: z.array(z.unknown()).check(z.minLength(1)),
 };
 

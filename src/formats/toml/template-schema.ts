@@ -20,6 +20,7 @@ const TOP: Described<typeof templateKeys> = {
   inputs: "A list of names, or a table for each name. Used as {{name}}; task is the objective.",
   outputs: 'alias = "step.field": what the summary shows and an including template can read.',
   fallbacks: 'role = "role": who takes the next attempt after a failure.',
+  budget: "Limits for the whole task: usd, tokens, seconds. It waits once one is used up.",
   steps: "The steps, in any order.",
 };
 

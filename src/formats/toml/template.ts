@@ -57,6 +57,7 @@ export function readTemplate(
     inputs: readInputs(top.inputs, reportInput),
     outputs: top.outputs ?? {},
     fallbacks: top.fallbacks ?? {},
+    budget: top.budget ?? {},
     steps: (top.steps ?? []).flatMap((raw, index) => readStep(raw, index, readPrompt, report) ?? []),
     source,
     damaged,

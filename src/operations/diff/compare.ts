@@ -35,6 +35,7 @@ export interface PlanChanges extends StepChanges {
   inputs: EntryChange[];
   outputs: EntryChange[];
   fallbacks: EntryChange[];
+  budget: EntryChange[];
   /** The steps that both plans have stand in another order. */
   reordered: boolean;
 }
@@ -116,6 +117,7 @@ export function comparePlans(before: Plan, after: Plan): PlanChanges {
     inputs: compareEntries(before.inputs, after.inputs),
     outputs: compareEntries(before.outputs, after.outputs, refName),
     fallbacks: compareEntries(before.fallbacks, after.fallbacks),
+    budget: compareEntries(before.budget, after.budget, String),
     reordered: !same(sharedOrder(before, after), sharedOrder(after, before)),
   };
 }

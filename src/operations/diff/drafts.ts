@@ -71,6 +71,7 @@ export function compileDraft(draft: Draft, values: Record<string, string>, sides
     loader: draft.project.catalog,
     // Settings are no part of a plan, and an uncommitted settings file is on one side only.
     roles: sides.flatMap(({ project }) => Object.keys(project.settings.executors)),
+    skills: sides.flatMap(({ project }) => Object.keys(project.settings.skills ?? {})),
     fallbacks: {},
     inputs: Object.fromEntries([
       ...required.map(([name]) => [name, standIn(name)]),

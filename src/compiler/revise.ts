@@ -1,0 +1,183 @@
+import { type PlanGraph, withDescendants } from "../plan/graph.js";
+import { canonicalJson, contentHash } from "../plan/hash.js";
+import { type ActionStep, type Expr, isAction, type OutputRef, type Step } from "../plan/plan.js";
+import { quote } from "../plan/refusal.js";
+import type { PinnedPlan } from "./compile.js";
+import { isError, type Problem, type Report, type Source } from "./diagnostic.js";
+import { Expander } from "./expand.js";
+import { Resolver } from "./inclusions.js";
+import type { StepSpec, Template, TemplateStep } from "./template.js";
+
+export interface Addition {
+  graph: PlanGraph;
+  /** The hash of the plan that is added to. */
+  parent: string;
+  steps: TemplateStep[];
+  source: Source;
+  roles: readonly string[];
+  skills: readonly string[];
+  /** The proposing step. The new steps join its inclusion, need it, and come before `successors`. */
+  planner?: { at: number; successors: number[] };
+}
+
+/** What the compiler must know of a step that is already in the plan: its place in the graph and its outputs. */
+function standIn(
+  graph: PlanGraph,
+  at: number,
+  local: (id: string) => string | undefined,
+  alsoNeeds: string[],
+): StepSpec {
+  const step = graph.steps[at]!;
+  const holder = graph.parent[at];
+  // An inclusion comes after its steps, and those after what it needs.
+  const around = [...(graph.children.get(at) ?? []), ...(holder === undefined ? [] : graph.needs[holder]!)];
+  const needs = [...graph.needs[at]!, ...around].flatMap((need) => local(graph.steps[need]!.id) ?? []);
+  const spec: StepSpec = { id: local(step.id)!, needs: [...needs, ...alsoNeeds], join: "any" };
+  if (!isAction(step))
+    return {
+      ...spec,
+      output_types: Object.fromEntries(
+        Object.keys(step.do.group.outputs ?? {}).map((alias) => [alias, "object"]),
+      ),
+    };
+  const branch = step.needs?.find(({ on }) => on);
+  const when =
+    branch && local(branch.step) !== undefined && around.length === 0
+      ? { step: local(branch.step)!, status: branch.on! }
+      : undefined;
+  const output_types = (step.do.with.output_types as { map: StepSpec["output_types"] } | undefined)?.map;
+  return {
+    ...spec,
+    kind: step.do.kind,
+    when,
+    output_types,
+    join: around.length > 0 || alsoNeeds.length > 0 ? "any" : step.join,
+  };
+}
+
+function mapRefs(expr: Expr, change: (ref: OutputRef) => OutputRef): Expr {
+  if (typeof expr !== "object" || expr === null) return expr;
+  if (Array.isArray(expr)) return expr.map((item) => mapRefs(item, change));
+  if ("step" in expr) return change(expr);
+  if ("op" in expr) return { ...expr, args: expr.args.map((arg) => mapRefs(arg, change)) };
+  return {
+    map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, mapRefs(item, change)])),
+  };
+}
+
+/** An inclusion has no outputs of its own, only aliases for those of its steps. */
+function throughAliases(graph: PlanGraph, step: ActionStep, index: number, report: Report): ActionStep {
+  const follow = (ref: OutputRef): OutputRef => {
+    const target = graph.steps[graph.position.get(ref.step) ?? -1];
+    if (!target || isAction(target)) return ref;
+    const [name = "", ...rest] = ref.path;
+    const { outputs = {} } = target.do.group;
+    if (Object.hasOwn(outputs, name))
+      return { step: outputs[name]!.step, path: [...outputs[name]!.path, ...rest] };
+    const hint = "need one of its steps, and read that step's output";
+    report(
+      { path: ["steps", index] },
+      { code: "bad-reference", message: `inclusion ${quote(ref.step)} has no output ${quote(name)}`, hint },
+    );
+    return ref;
+  };
+  return {
+    ...step,
+    do: {
+      kind: step.do.kind,
+      with: (mapRefs({ map: step.do.with }, follow) as { map: Record<string, Expr> }).map,
+    },
+  };
+}
+
+/** A successor must not be skipped because one side of a proposed branch was. */
+function afterProposal(successor: Step, added: Step[], report: Report): Step {
+  const branches = added.some(({ needs }) => needs?.some(({ on }) => on));
+  if (branches && !successor.join && successor.needs!.length > 1) {
+    const message = `these steps branch, and ${quote(successor.id)}, which must follow them, has other needs too`;
+    report(
+      { path: ["steps"] },
+      {
+        code: "unreachable-step",
+        message,
+        hint: "propose steps without when; use attempts or checks for repairs",
+      },
+    );
+  }
+  return {
+    ...successor,
+    needs: [...successor.needs!, ...added.map(({ id }) => ({ step: id }))],
+    ...(branches && { join: "any" }),
+  };
+}
+
+/** A plan with more steps, checked by the same compiler. They are appended, so the others keep their positions. */
+export function revisePlan({ graph, parent, steps, source, roles, skills, planner }: Addition): {
+  problems: Problem[];
+  pinned?: PinnedPlan;
+} {
+  const holder = planner && graph.parent[planner.at];
+  const group = holder === undefined ? undefined : graph.steps[holder]!.id;
+  const inside = holder === undefined ? [...graph.steps.keys()] : withDescendants(graph, holder).slice(1);
+  const names = new Map(
+    inside
+      .map((at) => graph.steps[at]!.id)
+      .map((id) => [id, group === undefined ? id : id.slice(group.length + 1)]),
+  );
+  const local = (id: string): string | undefined => names.get(id);
+  const plannerId = planner && local(graph.steps[planner.at]!.id);
+  const proposed = steps.map(({ spec, ...step }) => {
+    const needs = [...(plannerId === undefined ? [] : [plannerId]), ...(spec.needs ?? [])].map(
+      (id) => local(id) ?? id,
+    );
+    const when = spec.when && { ...spec.when, step: local(spec.when.step) ?? spec.when.step };
+    return { ...step, spec: { ...spec, needs: [...new Set(needs)], when } };
+  });
+  const ids = proposed.map(({ spec }) => spec.id);
+  const standIns = inside.map((at) => ({
+    index: -1,
+    spec: standIn(graph, at, local, planner?.successors.includes(at) ? ids : []),
+  }));
+  const { inputs } = graph.plan;
+  const template: Template = {
+    ...{
+      name: "added steps",
+      version: "",
+      outputs: {},
+      fallbacks: {},
+      budget: {},
+      source,
+      damaged: new Set(),
+    },
+    inputs: new Map(Object.keys(inputs).map((name) => [name, {}])),
+    steps: [...standIns, ...proposed],
+  };
+
+  const resolver = new Resolver({ load: () => undefined, names: () => [] }, roles, skills);
+  const { problems } = resolver;
+  const report: Report = (site, finding) => problems.push({ ...finding, source, site });
+  const unit = resolver.resolve({ template, problems: [] }, []);
+  if (!unit || problems.some(isError)) return { problems };
+  const expander = new Expander(roles, problems);
+  expander.expandRoot(
+    { unit, group, inputs: new Map(Object.entries(inputs)), fallbacks: {}, skills: [] },
+    template.name,
+  );
+  const added = expander.steps
+    .slice(standIns.length)
+    .map((step, index) => throughAliases(graph, step as ActionStep, index, report));
+  added.forEach(({ id }, index) => {
+    if (graph.position.has(id))
+      report(
+        { path: ["steps", index, "id"] },
+        { code: "duplicate-step", message: `two steps are named ${quote(id)}`, hint: "rename the new one" },
+      );
+  });
+  const existing = graph.steps.map((step, at) =>
+    planner?.successors.includes(at) ? afterProposal(step, added, report) : step,
+  );
+  if (problems.some(isError)) return { problems };
+  const plan = { ...graph.plan, parent, steps: [...existing, ...added] };
+  const bytes = canonicalJson(plan);
+  return { problems, pinned: { plan, bytes, hash: contentHash(bytes) } };
+}

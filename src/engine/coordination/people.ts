@@ -1,0 +1,106 @@
+import { asText, evaluate } from "../../plan/expr.js";
+import type { Json } from "../../plan/plan.js";
+import { messageOf, quote, Refusal, someOf } from "../../plan/refusal.js";
+import type { Fact } from "../../scheduler/events.js";
+import { nextQuestionId, openQuestions, type Question } from "../../scheduler/exchange.js";
+import type { Assignment } from "../../steps/context.js";
+import type { Request } from "../../store/inbox.js";
+import { type Session, START_NOTHING } from "../session.js";
+
+/** With `autonomy = false`, a new task's first act is to ask whether it may start. */
+export function askToStart(session: Session): void {
+  const { state, context } = session;
+  if (
+    context.settings.autonomy !== false ||
+    state.questions.some(({ sort, withdrawn }) => sort === "start" && !withdrawn)
+  )
+    return;
+  session.note({
+    kind: "question.asked",
+    id: nextQuestionId(state),
+    sort: "start",
+    text: `Start the plan ${state.planHash}?`,
+  });
+}
+
+/** An approval's attempt is its question. It takes no slot while it waits. */
+export function askForApproval(session: Session, { step, attempts, read }: Assignment): Fact {
+  const id = { step: step.id, attempt: attempts.length };
+  try {
+    const text = asText(evaluate(step.do.with.instructions ?? `Approve ${step.id}?`, read));
+    return { kind: "question.asked", ...id, id: nextQuestionId(session.state), sort: "approval", text };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { kind: "step.finished", ...id, state: "failed", error: messageOf(error) };
+  }
+}
+
+function findOpen({ state }: Session, name: string | undefined): Question {
+  const open = openQuestions(state);
+  const matches = name === undefined ? open : open.filter(({ id, step }) => id === name || step === name);
+  if (matches.length === 1 || (matches.length > 1 && name !== undefined)) return matches[0]!;
+  const names = someOf(open.map(({ id, step }) => (step === undefined ? id : `${id} (${step})`)));
+  if (matches.length > 1) throw new Refusal(`several questions are open: ${names}`, "name one");
+  throw new Refusal(
+    `nothing ${name === undefined ? "" : `named ${quote(name)} `}waits for a person`,
+    open.length > 0 ? `these do: ${names}` : "see `horde summary`",
+  );
+}
+
+function settle(
+  session: Session,
+  question: Question,
+  approved: boolean,
+  note: string | undefined,
+  by: string,
+): Json {
+  const verdict = approved ? "approved" : "rejected";
+  // A start that is refused stays unanswered, so that a resume asks again.
+  const isRefusedStart = question.sort === "start" && !approved;
+  const facts: Fact[] = [
+    isRefusedStart
+      ? { kind: "task.cancelled" }
+      : { kind: "question.answered", id: question.id, answer: note ?? verdict, by },
+  ];
+  if (question.sort === "approval") {
+    const ending = approved
+      ? { state: "succeeded" as const }
+      : { state: "failed" as const, error: `rejected by ${by}${note ? `: ${note}` : ""}` };
+    facts.push({
+      kind: "step.finished",
+      step: question.step!,
+      attempt: question.attempt!,
+      result: { result: note ?? verdict },
+      approver: by,
+      ...ending,
+    });
+  }
+  session.decide(facts, START_NOTHING);
+  return { question: question.id, step: question.step ?? null, [verdict]: true };
+}
+
+export function decide(
+  session: Session,
+  { step, approved, note, by }: Extract<Request, { kind: "decision" }>,
+): Json {
+  const question = findOpen(session, step);
+  if (question.sort === "question")
+    throw new Refusal(
+      `${question.id} is a question, not an approval: ${quote(question.text)}`,
+      `use \`horde answer TASK ${question.id} TEXT\``,
+    );
+  return settle(session, question, approved, note, by);
+}
+
+export function answer(
+  session: Session,
+  { question: name, answer: text, by }: Extract<Request, { kind: "answer" }>,
+): Json {
+  const question = findOpen(session, name);
+  const isYes = /^y(es)?$/i.test(text.trim());
+  if (question.sort === "question")
+    session.note({ kind: "question.answered", id: question.id, answer: text, by });
+  else if (isYes) settle(session, question, true, undefined, by);
+  // Anything but a yes leaves an approval open. Only `reject` ends it the other way.
+  return { question: question.id, answered: true, approved: question.sort === "question" ? null : isYes };
+}

@@ -1,0 +1,46 @@
+import type { Json } from "../../plan/plan.js";
+import { Refusal } from "../../plan/refusal.js";
+import type { WorkerOperation } from "../../plan/worker-operations.js";
+import type { Answer, Request } from "../../store/inbox.js";
+import type { Session } from "../session.js";
+import { answer, decide } from "./people.js";
+import { addSteps } from "./revisions.js";
+import type { Worker } from "./worker.js";
+
+function carryOut(
+  session: Session,
+  request: Exclude<Request, { kind: "cancel" }>,
+  workers: ReadonlyMap<string, Worker>,
+): Json {
+  if (request.kind === "decision") return decide(session, request);
+  if (request.kind === "answer") return answer(session, request);
+  if (request.kind === "add_steps") return addSteps(session, request.steps);
+  const worker = workers.get(request.token);
+  if (!worker)
+    throw new Refusal(
+      "this worker token belongs to no running attempt",
+      "make worker calls from inside the step, while it runs",
+    );
+  return worker.call(request.operation as WorkerOperation, request.input);
+}
+
+/** Answers every request but a cancel, which the caller sees through. `workers` are by the hash of their token. Returns the kinds that it saw. */
+export function answerRequests(
+  session: Session,
+  workers: ReadonlyMap<string, Worker> = new Map(),
+): Request["kind"][] {
+  return session.inbox.open().map(({ id, request }) => {
+    if (request.kind === "cancel") return request.kind;
+    session.atomically(() =>
+      session.inbox.answer(id, (): Answer => {
+        try {
+          return { value: carryOut(session, request, workers) };
+        } catch (error) {
+          if (!(error instanceof Refusal)) throw error;
+          return { refusal: { message: error.message, hint: error.hint } };
+        }
+      }),
+    );
+    return request.kind;
+  });
+}

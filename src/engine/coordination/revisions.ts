@@ -1,0 +1,71 @@
+import { roleOf } from "../../plan/action.js";
+import type { Budget } from "../../plan/budget.js";
+import type { PlanGraph } from "../../plan/graph.js";
+import { canonicalJson } from "../../plan/hash.js";
+import type { ActionStep, Json } from "../../plan/plan.js";
+import { Refusal } from "../../plan/refusal.js";
+import { PLANNER } from "../../plan/worker-operations.js";
+import type { Session } from "../session.js";
+
+/** Compiles steps into a plan, or throws a Refusal. */
+export type Reviser = (request: {
+  graph: PlanGraph;
+  parent: string;
+  raw: unknown[];
+  budget: Budget;
+  planner?: { at: number; successors: number[] };
+}) => { graph: PlanGraph; bytes: string; hash: string; warnings: string[] };
+
+function revise(
+  session: Session,
+  raw: unknown[],
+  planner?: { at: number; successors: number[]; proposal: string },
+): Json {
+  const { state, schedule, context } = session;
+  const known = schedule.graph.steps.length;
+  const { graph, bytes, hash, warnings } = session.reviser({
+    graph: schedule.graph,
+    parent: state.planHash,
+    raw,
+    planner,
+    budget: state.budget,
+  });
+  const added = graph.steps.slice(known).map(({ id }) => id);
+  context.blobs.put(bytes);
+  const by = planner && { step: graph.steps[planner.at]!.id, proposal: planner.proposal };
+  session.adopt(graph, {
+    kind: planner ? "workflow.proposed" : "workflow.revised",
+    plan_hash: hash,
+    added,
+    ...by,
+  });
+  return { revision: state.revisions, plan_hash: hash, steps: added, warnings };
+}
+
+export function addSteps(session: Session, raw: unknown[]): Json {
+  if (session.state.status === "cancelled")
+    throw new Refusal("the task is cancelled", "resume it first, or start a new one");
+  return revise(session, raw);
+}
+
+export function proposeSteps(session: Session, at: number, raw: unknown[]): Json {
+  const { state, schedule, context } = session;
+  const step = schedule.graph.steps[at] as ActionStep;
+  if (roleOf(step) !== PLANNER)
+    throw new Refusal(
+      `only a step with the role ${PLANNER} may propose steps`,
+      "say in your result what else should be done",
+    );
+  const proposal = context.blobs.put(canonicalJson(raw));
+  // An attempt that was cut short, or failed, may send its proposal again.
+  const earlier = state.steps[at]!.proposals?.find((each) => each.proposal === proposal);
+  if (earlier)
+    return { revision: state.revisions, plan_hash: state.planHash, steps: earlier.added, warnings: [] };
+  const own = new Set(state.steps[at]!.proposals?.flatMap(({ added }) => added));
+  const successors = schedule.dependents[at]!.filter((later) => {
+    const { id, needs } = schedule.graph.steps[later]!;
+    const { on = "succeeded" } = needs!.find((need) => need.step === step.id)!;
+    return on === "succeeded" && !own.has(id) && state.steps[later]!.status === "pending";
+  });
+  return revise(session, raw, { at, successors, proposal });
+}

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { Session } from "../engine/session.js";
+import type { StoredEvent } from "../store/journal.js";
+import type { Store } from "../store/store.js";
+import type { StoredTask } from "../store/stored-task.js";
+import { Repository } from "../workspace/repository.js";
+import type { Place } from "./operation.js";
+import { reviserFor } from "./revision.js";
+import { hostEnvOf } from "./settings.js";
+
+/** Sources and bundles both lie two folders below the package. */
+export const PROGRAM = join(import.meta.dirname, "../../dist/cli/horde.cjs");
+
+/** A task whose lock the caller holds. */
+export interface Owned {
+  store: Store;
+  task: StoredTask;
+  /** Its `repo` is the task's. */
+  place: Place;
+  repository: Repository;
+  hostEnv: NodeJS.ProcessEnv;
+}
+
+export async function ownedTask(store: Store, task: StoredTask, place: Place): Promise<Owned> {
+  const { repo } = task.row;
+  return {
+    store,
+    task,
+    place: { ...place, repo },
+    hostEnv: hostEnvOf(place),
+    repository: await Repository.open(repo, place.env),
+  };
+}
+
+/** Gives the engine what it may not import: the compiler, and audit. */
+export function sessionFor({ place, ...owned }: Owned, onEvent?: (event: StoredEvent) => void): Session {
+  const { store, task, repository, hostEnv } = owned;
+  const publishRecord = async (): Promise<void> => {
+    const [{ pushRecord }, { recordOf }] = await Promise.all([
+      import("../audit/published.js"),
+      import("../audit/seal.js"),
+    ]);
+    await pushRecord(repository, await recordOf(task, repository), (hash) => store.blobs.get(hash));
+  };
+  return new Session({
+    ...owned,
+    onEvent,
+    bin: PROGRAM,
+    publishRecord,
+    reviserFor: (settings) => reviserFor(settings, place, hostEnv),
+  });
+}

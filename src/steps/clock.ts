@@ -1,0 +1,58 @@
+import { watchForIdling } from "./idle.js";
+
+export interface Limits {
+  timeoutSeconds: number;
+  idleSeconds: number | undefined;
+  progressAt(): number;
+  onIdle(): void;
+}
+
+/** Stops an attempt when its time is up, when it idles for too long, or when its task stops. */
+export class Clock {
+  readonly #stop = new AbortController();
+  readonly #abort = (): void => this.#stop.abort();
+  readonly signal = this.#stop.signal;
+  /** The message to fail with, once a limit has stopped the attempt. */
+  expiry: string | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #stopWatching: (() => void) | undefined;
+
+  constructor(
+    private readonly limits: Limits,
+    private readonly taskSignal: AbortSignal,
+  ) {
+    taskSignal.throwIfAborted();
+    taskSignal.addEventListener("abort", this.#abort);
+  }
+
+  start(): void {
+    const seconds = this.limits.timeoutSeconds;
+    this.#timer = setTimeout(
+      () => this.#expire(`timed out after ${seconds} s; raise timeout_seconds if it needs longer`),
+      seconds * 1000,
+    );
+  }
+
+  watchIn(directory: string | undefined): void {
+    const { idleSeconds, progressAt, onIdle } = this.limits;
+    this.#stopWatching?.();
+    if (idleSeconds === undefined || directory === undefined) return;
+    this.#stopWatching = watchForIdling(idleSeconds, directory, progressAt, () => {
+      this.#expire(
+        `step budget exhausted: no file changed for ${idleSeconds} s; raise step_budget_seconds if it needs longer`,
+      );
+      onIdle();
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.watchIn(undefined);
+    this.taskSignal.removeEventListener("abort", this.#abort);
+  }
+
+  #expire(message: string): void {
+    this.expiry ??= message;
+    this.#abort();
+  }
+}
