@@ -10,6 +10,9 @@ rmSync("dist", { recursive: true, force: true });
 
 /** Large and often not needed, so each is a bundle of its own that is read on first use. */
 const LATE = {
+  ai: "generateText, jsonSchema, streamText",
+  "@ai-sdk/anthropic": "createAnthropic",
+  "@ai-sdk/openai-compatible": "createOpenAICompatible",
   "@agentclientprotocol/sdk": "client, PROTOCOL_VERSION",
   execa: "execa",
   "toml-eslint-parser": "parseTOML",

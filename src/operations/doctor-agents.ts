@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { authModeOf } from "../agents/auth.js";
+import { native } from "../agents/native/agent.js";
+import { endpointOf } from "../agents/native/endpoint.js";
 import { AGENTS } from "../agents/registry.js";
 import { childEnv, findProgram } from "../process/environment.js";
 import { type Executor, executorOf } from "../settings/executor.js";
@@ -53,6 +55,13 @@ function signIn(executor: Executor, hostEnv: NodeJS.ProcessEnv): Verdict {
   };
 }
 
+/** The endpoint is not asked: a request could cost money. */
+function describeEndpoint(executor: Executor, hostEnv: NodeJS.ProcessEnv): Verdict {
+  const { url, model, keyName } = endpointOf(executor);
+  const key = keyName && hostEnv[keyName] ? `${keyName} is set` : "no key is sent";
+  return { status: "ok", detail: `${executor.kind} model ${model} at ${url}; ${key}` };
+}
+
 /** A check for each role. One that is not in use is only information. */
 export function checkRoles(
   configured: Settings,
@@ -65,6 +74,7 @@ export function checkRoles(
     const settings = withDefaultProvider(configured, [role], place);
     checkAgents(settings, [role], place, hostEnv);
     const executor = executorOf(settings, role);
+    if (AGENTS[executor.kind] === native) return describeEndpoint(executor, hostEnv);
     const name = executor.program ?? AGENTS[executor.kind].program;
     if (name === undefined) return { status: "ok", detail: "needs no program" };
     const program = findProgram(name, hostEnv.PATH, place.repo)!;
