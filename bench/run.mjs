@@ -3,12 +3,13 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
+import { call } from "./cases/call.mjs";
 import { history } from "./cases/history.mjs";
 import { validate } from "./cases/validate.mjs";
 import { worktrees } from "./cases/worktrees.mjs";
 import { timed } from "./measure.mjs";
 
-const CASES = { validate, worktrees, history };
+const CASES = { validate, worktrees, history, call };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = chosen.find((name) => !Object.hasOwn(CASES, name));

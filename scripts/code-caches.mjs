@@ -3,12 +3,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const TEMPLATE = `
+const template = (call) => `
 name = "warm"
 version = "1"
 steps = [
   { id = "write", kind = "command", scope = ["file"], command = ["sh", "-c", "echo {{task}} > file"] },
   { id = "read", kind = "command", needs = ["write"], command = ["cat", "file"] },
+  { id = "call", kind = "command", command = ${JSON.stringify(call)} },
 ]`;
 
 const COMMANDS = [
@@ -17,6 +18,7 @@ const COMMANDS = [
   ["run", "./warm.toml", "--objective", "warm", "--format", "text"],
   ["summary", "last"],
   ["list"],
+  ["mcp"],
   ["audit", "last"],
 ];
 
@@ -28,7 +30,8 @@ export function writeCodeCaches(warmUpProgram) {
   const cwd = mkdtempSync(join(tmpdir(), "horde-build-"));
   const run = (program, ...args) =>
     spawnSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: cwd }, stdio: "ignore" });
-  writeFileSync(join(cwd, "warm.toml"), TEMPLATE);
+  // What must be fast is a call from a running step, so a step warms that cache.
+  writeFileSync(join(cwd, "warm.toml"), template([process.execPath, warmUpProgram, "call", "list_workers"]));
   run("git", "init");
   run(
     "git",

@@ -37,7 +37,7 @@ export const OPERATOR_OPERATIONS: Record<string, Entry> = {
   ),
   resume: changing(
     `Go on with an interrupted, failed or cancelled task, or one whose budget ran out. ${WAITS}`,
-    async () => (await bounded()).boundedDriving("resume", await taskInput()),
+    async () => (await bounded()).boundedDriving("resume", (await import("./resume.js")).resumeInput),
   ),
   rerun: changing(
     `Run today's template on a task's base and inputs, reusing the work that still holds. ${WAITS}`,
@@ -114,6 +114,9 @@ export const OPERATOR_OPERATIONS: Record<string, Entry> = {
   ),
   doctor: reading("Check git, settings, templates and agents, without calling a model.", async () =>
     offer(placeInput, (await import("./doctor.js")).doctor),
+  ),
+  config: reading("Show the merged settings, or the one at a dotted key. Secrets are masked.", () =>
+    import("./config.js").then((m) => offer(m.configInput, m.config)),
   ),
 
   lock: changing("Record each template's meaning in .horde/templates.lock; with check, only compare.", () =>

@@ -15,4 +15,24 @@ export const TOOLS: CommandSpec[] = [
     raw: true,
     load: async () => (await import("../commands/mcp.js")).mcpCommand,
   },
+  {
+    usage: "config [action] [key] [value]",
+    description: "Print the default settings; or init, show, path, get, set, models, provider add or list",
+    options: [
+      ["--kind <kind>", "For provider add: which adapter runs it"],
+      ["--base-url <url>", "For provider add: its endpoint"],
+      ["--api-key-env <name>", "For provider add: the variable that holds its key"],
+      ["--auth-mode <mode>", "For provider add: login or api"],
+      ["--model <model>", "For provider add: its model"],
+      ["--program <program>", "For provider add: its program"],
+    ],
+    examples: [
+      "horde config init",
+      "horde config show",
+      "horde config set executors.reviewer.provider codex",
+      "horde config provider add local --kind tuara --base-url http://localhost:11434/v1 --model qwen3",
+      "horde config models",
+    ],
+    load: async () => (await import("../commands/config.js")).configCommand,
+  },
 ];
