@@ -1,5 +1,6 @@
 import { Refusal } from "../plan/refusal.js";
 import { decode, GitError } from "./git.js";
+import { branchOf } from "./names.js";
 import type { Repository } from "./repository.js";
 import { overriddenSetting } from "./user-config.js";
 
@@ -51,7 +52,9 @@ export async function signedHead(
   head: string,
 ): Promise<string> {
   const copies = await signedCopies(repository, task);
-  const commits = await repository.git.text(["rev-list", "--reverse", "--topo-order", `${base}..${head}`]);
+  // What a person merged in from origin's other branches is not the task's to sign.
+  const published = ["--not", base, `--exclude=origin/${branchOf(task)}`, "--remotes=origin"];
+  const commits = await repository.git.text(["rev-list", "--reverse", "--topo-order", head, ...published]);
   for (const commit of commits.split("\n").filter((each) => each && !copies.has(each))) {
     const copy = await signedCopy(repository, commit, copies);
     await repository.updateRefs([{ ref: `${signedRefs(task)}/${commit}`, to: copy }]);

@@ -23,7 +23,12 @@ test("without merge, it stops at a pull request whose text is only text", async 
 test("a task that changed nothing sends nothing", async () => {
   const { project, hub, calls } = await deliveryProject();
   const summary = await project.run([shell("write", "true"), DELIVER], { top: { outputs } });
-  expect(summary.outputs).toEqual({ url: "", delivery: "skipped" });
+  expect(summary.outputs.delivery).toBe("skipped");
+  expect(summary.delivery).toEqual({
+    outcome: "skipped",
+    pr_url: null,
+    reason: expect.stringContaining("changed no file"),
+  });
   expect([calls, hub.git("for-each-ref", "--format=%(refname)")]).toEqual([[], "refs/heads/main"]);
 });
 

@@ -71,6 +71,22 @@ test("signing that is turned on later replaces the unsigned push, once the key w
   expect(project.git("log", "-1", "--format=%G?", hub.pulls[0].head)).toBe("G");
 });
 
+test("commits that a person merged in from the base are not signed again", async () => {
+  const { project, hub, run, resume } = await deliveryProject();
+  signWithSsh(project);
+  hub.checks = [[checkRun("FAILURE")]];
+  const { branch } = await run(1);
+  const newer = hub.git("commit-tree", "-p", "main", "-m", "newer", "main^{tree}");
+  hub.git("update-ref", "refs/heads/main", newer);
+  project.git("switch", "--quiet", branch);
+  project.git("pull", "--quiet", "--no-rebase", "--no-edit", "origin", "main");
+  project.git("switch", "--quiet", "main");
+  hub.checks = [[checkRun("SUCCESS")]];
+  await resume();
+  expect(hub.git("rev-parse", `${hub.pulls[0].head}^2`)).toBe(newer);
+  expect(project.git("log", "--format=%G?", `${newer}..${hub.pulls[0].head}`)).toBe("G\nG");
+});
+
 test("an origin that refuses the record fails the step before a pull request is opened", async () => {
   const { hub, run, resume } = await deliveryProject();
   hub.git("config", "receive.hideRefs", "refs/horde");

@@ -20,8 +20,8 @@ async function deliver(
   const target = await targetOf(settings, repository, hostEnv);
   const outgoing = new Outgoing(attempt);
   if (await outgoing.matches(base)) {
-    outputs.reason = "the task changed no file, so there is nothing to deliver";
-    pace.say(outputs.reason);
+    outputs.result = "the task changed no file, so there is nothing to deliver";
+    pace.say(outputs.result);
     return "skipped";
   }
 
