@@ -27,7 +27,7 @@ export class Masker {
   }
 
   with(...secrets: string[]): Masker {
-    return new Masker([...this.#values, ...secrets]);
+    return new Masker([...this.#secrets, ...secrets]);
   }
 
   text(text: string): string {
