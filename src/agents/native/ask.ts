@@ -1,10 +1,10 @@
-import type { LanguageModelUsage, ModelMessage, StepResult, ToolSet } from "ai";
+import type { AssistantModelMessage, LanguageModelUsage, ModelMessage, StepResult, ToolSet } from "ai";
 import type { Usage } from "../../plan/usage.js";
 import type { AgentRequest } from "../agent.js";
 import { fieldsOf, numberOf } from "../events.js";
 import type { Model } from "./connect.js";
 import { CutOff } from "./provider-error.js";
-import type { Call, Offer } from "./tool.js";
+import { type Call, isObject, type Offer } from "./tool.js";
 
 const DEFAULT_MAX_TOKENS = 8192;
 
@@ -36,12 +36,21 @@ function usageOf({ inputTokens, outputTokens, inputTokenDetails, raw }: Language
   };
 }
 
+/** Providers reject a history in which a call's arguments are not an object. */
+function repeatable(message: AssistantModelMessage): ModelMessage {
+  if (typeof message.content === "string") return message;
+  const content = message.content.map((part) =>
+    part.type === "tool-call" && !isObject(part.input) ? { ...part, input: {} } : part,
+  );
+  return { ...message, content };
+}
+
 function answerOf({ text, toolCalls, response, finishReason, usage }: StepResult<ToolSet>): Answer {
   return {
     text,
     calls: toolCalls.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input })),
     // The SDK adds its own results for malformed calls, and ours say more.
-    messages: response.messages.filter(({ role }) => role === "assistant"),
+    messages: response.messages.filter((message) => message.role === "assistant").map(repeatable),
     truncated: finishReason === "length",
     usage: usageOf(usage),
     model: response.modelId,

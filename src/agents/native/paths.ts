@@ -35,6 +35,10 @@ export function confined({ cwd }: AgentRequest, given: string): string {
 export function writable(request: AgentRequest, given: string): string {
   const path = confined(request, given);
   const fault = request.writeFault(path);
-  if (fault) throw new Refusal(`${quote(path)} may not be changed: ${fault}`, "nothing was written");
+  if (fault)
+    throw new Refusal(
+      `${quote(path)} may not be changed: ${fault}`,
+      "nothing was written: keep to the scope, or ask for the path with claim_paths",
+    );
   return path;
 }

@@ -29,6 +29,8 @@ function hasType(value: unknown, type: string): boolean {
   return (Array.isArray(value) ? "array" : typeof value) === type;
 }
 
+export const isObject = (value: unknown): value is Fields => hasType(value, "object");
+
 /** Names every fault at once, to save the model a round for each. */
 export function checkArguments(input: Fields, parameters: ArgumentTypes, required: string[]): void {
   const faults = Object.entries(parameters).flatMap(([name, { type, items }]) => {

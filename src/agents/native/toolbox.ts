@@ -12,7 +12,14 @@ import { readFileTool, writeFileTool } from "./file-tools.js";
 import { patchTool } from "./patch-tool.js";
 import { Repeats } from "./repeats.js";
 import { searchTool } from "./search-tool.js";
-import { type ArgumentTypes, type Call, checkArguments, type Offer, type WorktreeTool } from "./tool.js";
+import {
+  type ArgumentTypes,
+  type Call,
+  checkArguments,
+  isObject,
+  type Offer,
+  type WorktreeTool,
+} from "./tool.js";
 
 const COMPLETE = "complete_step";
 const DEFAULT_EVENT_BYTES = 512;
@@ -108,14 +115,14 @@ export class Toolbox {
         `this step has no tool ${quote(name)}`,
         `use one of ${this.offers.map((offer) => offer.name).join(", ")}`,
       );
-    if (typeof input !== "object" || input === null || Array.isArray(input))
+    if (!isObject(input))
       throw new Refusal("the arguments are not a JSON object", "call it again with valid JSON");
     if (name === COMPLETE && !alone)
       throw new Refusal(
         `${COMPLETE} must be called alone`,
         "read the other calls' results, then call it again",
       );
-    return tool.call(input as Fields);
+    return tool.call(input);
   }
 
   async #outputOf(work: () => Json | Promise<Json>): Promise<Output> {
