@@ -10,6 +10,16 @@ const options = (script.options ?? ["allow_always", "allow_once", "reject_always
   (kind) => ({ kind, name: kind, optionId: kind }),
 );
 
+async function claim({ command, args, env }, paths) {
+  const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
+  const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
+  const client = new Client({ name: "scripted", version: "1" });
+  const variables = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+  await client.connect(new StdioClientTransport({ command, args, env: variables }));
+  await client.callTool({ name: "claim_paths", arguments: { paths } });
+  await client.close();
+}
+
 console.log("A banner that is not JSON");
 agent({ name: "scripted" })
   .onRequest("initialize", () => ({
@@ -29,6 +39,7 @@ agent({ name: "scripted" })
   .onRequest("session/prompt", async ({ params, client }) => {
     const send = (update) => client.notify("session/update", { sessionId, update });
     seen.prompt = params.prompt;
+    if (script.claims) await claim(seen.session.mcpServers[0], script.claims);
     for (const update of script.updates ?? []) await send(update);
     for (const [index, call] of (script.asks ?? []).entries()) {
       const toolCallId = `ask-${index}`;
@@ -39,6 +50,8 @@ agent({ name: "scripted" })
         options,
       });
       seen.answers.push(outcome.optionId ?? outcome.outcome);
+      if (script.writes && outcome.optionId === "allow_once")
+        writeFileSync(call.locations[0].path, "written");
     }
     if (script.exits) process.exit(script.exits);
     if (script.pidFile) {

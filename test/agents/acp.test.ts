@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS } from "../../src/agents/registry.js";
+import { Project } from "../support/project.js";
 import { attempt, scratch, writeFiles } from "./attempt.js";
 
 const AGENT = join(import.meta.dirname, "acp-agent.mjs");
@@ -174,6 +175,19 @@ test.each([true, false])("leaves no process behind (stopped in its turn: %s)", a
     hangs ? `${process.execPath} was stopped` : undefined,
   ]);
   expect(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0)).toThrow("ESRCH");
+});
+
+test("in a task, it may write a path once it has claimed it through MCP, and no other", async () => {
+  const project = new Project();
+  const script = {
+    claims: ["extra.txt"],
+    asks: ["own.txt", "extra.txt", "other.txt"].map((path) => at("edit", path)),
+    writes: true,
+  };
+  const acp = { kind: "acp", program: process.execPath, args: [AGENT, JSON.stringify(script)] };
+  project.settings({ providers: { default: acp } });
+  const { branch } = await project.run([{ id: "write", scope: ["own.txt"], instructions: "Write." }]);
+  expect(project.tree(branch)).toEqual([".gitignore", "README.md", "extra.txt", "own.txt"]);
 });
 
 test("is refused without a program", () => {

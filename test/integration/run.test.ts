@@ -76,9 +76,8 @@ describe.each(Object.entries(CLIS))("horde run with %s", (kind, { version, runs,
     );
     const { branch } = (await horde("run", "writer", "--objective", "Write")).json();
     expect(world.git("show", `${branch}:extra.txt`)).toBe("claimed\n");
-    expect(world.requests[1].messages.findLast(({ role }) => role === "tool").content).toContain(
-      "outside.txt",
-    );
+    const told = world.requests[1].messages.findLast(({ role }) => role === "tool");
+    expect(JSON.stringify(told.content)).toContain("outside.txt");
     const { stdout } = await horde("logs", "last", "write");
     expect(stdout.match(/\[tool error\].*/g)).toEqual([expect.stringContaining("outside.txt")]);
   });
