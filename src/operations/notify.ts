@@ -112,7 +112,7 @@ export async function notify(
   if (events && !names.some((name) => events.includes(name))) return warnings;
 
   const secretAddress = (webhook_env && hostEnv[webhook_env]?.trim()) || "";
-  const masker = maskerFor(settings, hostEnv).with([webhook ?? "", secretAddress]);
+  const masker = maskerFor(settings, hostEnv).with(webhook ?? "", secretAddress);
   // Outputs may be megabytes.
   const { outputs: _, ...task } = masker.json(summary);
   const headline = startOf(task.objective.trim().split("\n")[0]!, HEADLINE_CHARACTERS);

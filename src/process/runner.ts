@@ -102,7 +102,7 @@ export class Runner {
 
   /** Masks these too from now on. */
   hide(secrets: Iterable<string>): void {
-    this.masker = this.masker.with(secrets);
+    this.masker = this.masker.with(...secrets);
   }
 
   /** A runner with the same log, whose process lives on while this one's come and go. */

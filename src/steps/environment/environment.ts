@@ -125,7 +125,7 @@ async function runAt(attempt: Attempt, cwd: string, port: number): Promise<Draft
 /** Starts the step's app in `cwd`, tests it once it is ready, and tears it down whatever happens. */
 export async function runEnvironment(attempt: Attempt, cwd: string): Promise<Draft> {
   try {
-    return await inTurn(attempt, () => withFreePort((port) => runAt(attempt, cwd, port)));
+    return await inTurn(attempt, cwd, () => withFreePort((port) => runAt(attempt, cwd, port)));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { error: attempt.runner.masker.text(messageOf(error)) };
