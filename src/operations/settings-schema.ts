@@ -3,10 +3,10 @@ import { DEFAULT_SETTINGS, settingsKeys } from "../settings/schema.js";
 
 const TOP: Record<keyof typeof settingsKeys, string> = {
   concurrency: "How many steps of one task may run at once.",
-  autonomy: "False asks for a person's approval.",
+  autonomy: "False makes every task wait for approval before its first step.",
   default_template: "For run and submit without a template.",
   timeout_seconds: "For each attempt, unless the step has its own.",
-  step_budget_seconds: "Each step's time budget.",
+  step_budget_seconds: "How long an attempt may go without changing a file.",
   max_tool_rounds: "The most rounds of tool calls in a native agent's turn.",
   max_identical_tool_calls: "How often a native agent may repeat one tool call.",
   tool_event_bytes: "How much of a tool's output an event keeps.",
@@ -46,7 +46,7 @@ const descriptions = {
   ...under("executors", {
     ...OVERRIDABLE,
     provider: "The provider that plays this role.",
-    step_budget_seconds: "The time budget of this role's steps.",
+    step_budget_seconds: "How long this role's attempts may go without changing a file.",
   }),
   ...under("limits", { workers: "A cap on concurrency.", environments: "A cap on apps running at once." }),
   ...under("delivery", {

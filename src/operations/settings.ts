@@ -12,6 +12,7 @@ import { mergeSettings } from "../settings/merge.js";
 import {
   DEFAULT_SETTINGS,
   FOREIGN_KEYS,
+  PROVIDER_KINDS,
   type Settings,
   type SettingsFile,
   settingsKeys,
@@ -64,7 +65,7 @@ function checkNames({ file, report }: Layer, settings: Settings): void {
       {
         code: "missing-key",
         message: `provider ${quote(name)} has no kind`,
-        hint: 'add kind = "claude", "codex" or "command"',
+        hint: `add a kind, one of ${PROVIDER_KINDS.join(", ")}`,
       },
     );
   }

@@ -116,6 +116,9 @@ type AlwaysSet =
   | "concurrency"
   | "default_template"
   | "timeout_seconds"
+  | "max_tool_rounds"
+  | "max_identical_tool_calls"
+  | "tool_event_bytes"
   | "allow_commands"
   | "protect"
   | "pass_env"
@@ -128,6 +131,10 @@ export const DEFAULT_SETTINGS: Settings = {
   concurrency: 4,
   default_template: "local-implementation",
   timeout_seconds: 1800,
+  autonomy: true,
+  max_tool_rounds: 64,
+  max_identical_tool_calls: 3,
+  tool_event_bytes: 512,
   allow_commands: true,
   protect: [],
   pass_env: [],

@@ -16,6 +16,7 @@ import { childEnv, pick } from "../../src/process/environment.js";
 import { Masker } from "../../src/process/masking.js";
 import { Pipes } from "../../src/process/pipes.js";
 import { Runner } from "../../src/process/runner.js";
+import { DEFAULT_SETTINGS } from "../../src/settings/schema";
 
 /** A folder that is removed when the test ends. */
 export function scratch(parent = tmpdir()) {
@@ -52,14 +53,21 @@ export async function attempt(settings, { signal = new AbortController().signal,
     env: {},
     tools: TOOLS,
     outputTypes: {},
-    limits: {},
     workerTools: [],
     coordination: { command: "true", args: [], env: {} },
     writeFault: () => undefined,
     recordUsage: () => {},
     isOutOfBudget: () => false,
   };
-  const reply = await agent.run({ ...defaults, ...request, executor, hostEnv, runner, signal });
+  const reply = await agent.run({
+    ...defaults,
+    ...request,
+    limits: { ...DEFAULT_SETTINGS, ...request.limits },
+    executor,
+    hostEnv,
+    runner,
+    signal,
+  });
   const read = (name) => (existsSync(runner.file(name)) ? readFileSync(runner.file(name), "utf8") : "");
   return { ...reply, log: read("log"), events: read("events"), prompt: read("prompt") };
 }

@@ -10,8 +10,6 @@ import { providerErrorOf } from "./provider-error.js";
 import { giveUp, waitToRetry } from "./retry.js";
 import { Toolbox } from "./toolbox.js";
 
-const DEFAULT_ROUNDS = 64;
-
 type Ending = Partial<Pick<AgentReply, "text" | "error" | "unavailable" | "outOfBudget">>;
 
 const STOPPED: Ending = { error: "the agent was stopped" };
@@ -45,7 +43,7 @@ export class Conversation {
   }
 
   async #converse(): Promise<Ending> {
-    const rounds = this.request.limits.max_tool_rounds ?? DEFAULT_ROUNDS;
+    const rounds = this.request.limits.max_tool_rounds;
     for (let round = 0; round < rounds; round++) {
       this.#checkCostCap();
       const answer = await this.#answer(round > 0);

@@ -1,5 +1,6 @@
 import { messageOf } from "../../plan/refusal.js";
 import { type Fields, fieldsOf, numberOf, parseEvent, textOf } from "../events.js";
+import { isTransient } from "../failure.js";
 
 /** An error inside a stream has no HTTP status, but a type that stands for one. */
 const STATUS_OF_TYPE: Record<string, number> = {
@@ -64,6 +65,6 @@ export function providerErrorOf(error: unknown): ProviderError {
   if (status === undefined) return { message, cause: network || error instanceof CutOff ? "cut" : "other" };
   if (status === 402 || SPENT_CODES.includes(detail.code) || SPENT_CODES.includes(detail.type))
     return { message, status, cause: "spent" };
-  if (status !== 429 && status < 500) return { message, status, cause: "other" };
+  if (!isTransient(status)) return { message, status, cause: "other" };
   return { message, status, cause: "busy", retryAfterMs: retryAfterOf(fieldsOf(thrown.responseHeaders)) };
 }

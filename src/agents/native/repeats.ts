@@ -2,13 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import { quote, Refusal } from "../../plan/refusal.js";
 import type { Call } from "./tool.js";
 
-const DEFAULT_MOST = 3;
-
 /** Notices a model that is stuck: one call over and over, with the same result each time. */
 export class Repeats {
   #last?: { call: Call; result: string; times: number; warned?: true };
 
-  constructor(private readonly most = DEFAULT_MOST) {}
+  constructor(private readonly most: number) {}
 
   /** The first call past the limit gets a refusal for the model. The next throws, to end the attempt. */
   refusalOf(call: Call): Refusal | undefined {

@@ -22,7 +22,6 @@ import {
 } from "./tool.js";
 
 const COMPLETE = "complete_step";
-const DEFAULT_EVENT_BYTES = 512;
 
 const WORKTREE_TOOLS: Record<Tool, WorktreeTool<never>> = {
   read_file: readFileTool,
@@ -140,10 +139,9 @@ export class Toolbox {
     if (!ok || name !== COMPLETE) this.#transcript.note(ok ? "output" : "tool error", value);
     // Decoding as a stream leaves out a character that the cut has split.
     const excerpt = (text: string): string =>
-      new TextDecoder().decode(
-        Buffer.from(runner.masker.text(text)).subarray(0, limits.tool_event_bytes ?? DEFAULT_EVENT_BYTES),
-        { stream: true },
-      );
+      new TextDecoder().decode(Buffer.from(runner.masker.text(text)).subarray(0, limits.tool_event_bytes), {
+        stream: true,
+      });
     const event = {
       type: "tool",
       tool: runner.masker.text(name),
