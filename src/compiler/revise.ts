@@ -1,4 +1,4 @@
-import { type PlanGraph, withDescendants } from "../plan/graph.js";
+import { ancestorsOf, type PlanGraph, withDescendants } from "../plan/graph.js";
 import { canonicalJson, contentHash } from "../plan/hash.js";
 import { type ActionStep, type Expr, isAction, type OutputRef, type Step } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
@@ -90,9 +90,30 @@ function throughAliases(graph: PlanGraph, step: ActionStep, index: number, repor
   };
 }
 
+/** Whether a proposed step may not be needed: it is a branch, or follows one that the planner does not. */
+function mayBeSkipped(graph: PlanGraph, planner: number, added: Step[]): boolean {
+  const upTo = (at: number): number[] => [at, ...ancestorsOf(graph, at)];
+  const decided = new Set(upTo(planner));
+  const needed = new Set(
+    added.flatMap(({ needs = [] }) => needs.flatMap(({ step }) => graph.position.get(step) ?? [])),
+  );
+  const before = [...needed].flatMap(upTo).filter((at) => !decided.has(at));
+  return [...added, ...before.map((at) => graph.steps[at]!)].some(({ needs }) => needs?.some(({ on }) => on));
+}
+
+/** Or a planner could turn any failure green, a rejection too, with a step that does nothing. */
+function checkRepairs(graph: PlanGraph, added: Step[], report: Report): void {
+  added.forEach(({ needs }, index) => {
+    const failed = needs?.find(({ step, on }) => on === "failed" && graph.position.has(step));
+    if (!failed) return;
+    const message = `a proposed step may not handle the failure of ${quote(failed.step)}, which is in the plan already`;
+    const hint = "leave out when, or name a step of the same proposal";
+    report({ path: ["steps", index, "when"] }, { code: "invalid-value", message, hint });
+  });
+}
+
 /** A successor must not be skipped because one side of a proposed branch was. */
-function afterProposal(successor: Step, added: Step[], report: Report): Step {
-  const branches = added.some(({ needs }) => needs?.some(({ on }) => on));
+function afterProposal(successor: Step, added: Step[], branches: boolean, report: Report): Step {
   if (branches && !successor.join && successor.needs!.length > 1) {
     const message = `these steps branch, and ${quote(successor.id)}, which must follow them, has other needs too`;
     report(
@@ -100,7 +121,7 @@ function afterProposal(successor: Step, added: Step[], report: Report): Step {
       {
         code: "unreachable-step",
         message,
-        hint: "propose steps without when; use attempts or checks for repairs",
+        hint: "propose steps that neither have a when nor need a step with one; use attempts or checks for repairs",
       },
     );
   }
@@ -173,8 +194,10 @@ export function revisePlan({ graph, parent, steps, source, roles, skills, planne
         { code: "duplicate-step", message: `two steps are named ${quote(id)}`, hint: "rename the new one" },
       );
   });
+  if (planner) checkRepairs(graph, added, report);
+  const branches = planner !== undefined && mayBeSkipped(graph, planner.at, added);
   const existing = graph.steps.map((step, at) =>
-    planner?.successors.includes(at) ? afterProposal(step, added, report) : step,
+    planner?.successors.includes(at) ? afterProposal(step, added, branches, report) : step,
   );
   if (problems.some(isError)) return { problems };
   const plan = { ...graph.plan, parent, steps: [...existing, ...added] };

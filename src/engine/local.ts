@@ -9,6 +9,7 @@ import { assignmentFor } from "./assignment.js";
 import { askForApproval, askToStart } from "./coordination/people.js";
 import { answerRequests } from "./coordination/requests.js";
 import { Worker } from "./coordination/worker.js";
+import { startPulse } from "./pulse.js";
 import { windUp } from "./recover.js";
 import type { Reuse } from "./reuse/reuse.js";
 import { type Session, START_NOTHING } from "./session.js";
@@ -43,6 +44,7 @@ export class LocalEngine {
     const { session } = this;
     const interrupt = (): void => this.#stop({ kind: "task.interrupted", reason: "it was asked to stop" });
     const stopListening = session.inbox.listen(() => this.#guarded(() => this.#readInbox()));
+    const stopPulse = startPulse(session.context.directory);
     signal?.addEventListener("abort", interrupt);
     try {
       if (signal?.aborted) interrupt();
@@ -58,6 +60,7 @@ export class LocalEngine {
       this.#fault ??= { error };
     } finally {
       stopListening();
+      stopPulse();
       signal?.removeEventListener("abort", interrupt);
       this.#runner.close();
     }
@@ -128,8 +131,9 @@ export class LocalEngine {
 
   #readInbox(): void {
     // Whoever asks a task that has stopped will become its owner, and get it going again.
-    if (this.#ending || this.session.state.status !== "running") return;
-    const kinds = answerRequests(this.session, this.#workers);
+    const goesOn = (): boolean => !this.#ending && this.session.state.status === "running";
+    if (!goesOn()) return;
+    const kinds = answerRequests(this.session, this.#workers, goesOn);
     if (kinds.includes("cancel")) this.#stop({ kind: "task.cancelled" });
     if (kinds.length > 0) this.#wake();
   }

@@ -67,8 +67,7 @@ function releaseWorktrees(session: Session): void {
 /** Takes over from an owner that may have been killed at any point. */
 async function takeOver(session: Session): Promise<void> {
   const { context } = session;
-  if (session.state.status === "running")
-    session.note({ kind: "task.interrupted", reason: "its process ended" }, session.state.latestAt);
+  session.noteDeath();
   const leftovers = openAttempts(session).map(({ step, record }) =>
     stopLeftovers(context.directory, { step: step.id, attempt: record.number }),
   );

@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { PlanGraph } from "../plan/graph.js";
 import { sha256Hex } from "../plan/hash.js";
+import { applyEvent } from "../scheduler/apply.js";
 import type { Event, Fact } from "../scheduler/events.js";
 import { advance, type Decision, type Schedule, scheduleOf } from "../scheduler/schedule.js";
-import { applyEvent, type TaskState } from "../scheduler/state.js";
+import type { TaskState } from "../scheduler/state.js";
 import type { Conditions } from "../scheduler/waiting.js";
 import type { Settings } from "../settings/schema.js";
 import type { TaskContext } from "../steps/context.js";
@@ -16,6 +17,7 @@ import { gitMarker } from "../workspace/orphans.js";
 import { Pool } from "../workspace/pool.js";
 import type { Repository } from "../workspace/repository.js";
 import type { Reviser } from "./coordination/revisions.js";
+import { lastPulse } from "./pulse.js";
 
 /** For `decide`, when only what has happened is to be recorded. */
 export const START_NOTHING = { slots: 0, sharedIsBehind: false };
@@ -46,6 +48,7 @@ export class Session {
   #writeFailure: { error: unknown } | undefined;
   /** Written inside a transaction that has not been committed yet. */
   #untold: Event[] | undefined;
+  #followsDeadOwner = false;
 
   constructor(private readonly options: SessionOptions) {
     const { store, task, hostEnv } = options;
@@ -87,8 +90,23 @@ export class Session {
     };
   }
 
+  /** Ends the time of an owner that was killed, if the task had one. */
+  noteDeath(): void {
+    this.#followsDeadOwner = false;
+    if (this.state.status !== "running") return;
+    const at = Math.max(this.state.latestAt, Math.min(lastPulse(this.context.directory), Date.now()));
+    this.note({ kind: "task.interrupted", reason: "its process ended" }, at);
+  }
+
+  /** As `noteDeath`, but only once something else is journalled: a refused request changes nothing. */
+  noteDeathFirst(): void {
+    // A task that was only submitted has had no owner yet.
+    this.#followsDeadOwner = this.options.task.seq > 1;
+  }
+
   /** Journals a fact from which no decision follows. */
   note(fact: Fact, at = Date.now()): void {
+    if (this.#followsDeadOwner) this.noteDeath();
     const event = { ...fact, at };
     applyEvent(this.schedule.graph, this.state, event);
     this.#write([event]);
@@ -104,6 +122,7 @@ export class Session {
 
   /** Journals what has happened, together with what the scheduler decides because of it. */
   decide(happened: readonly Fact[], conditions: Omit<Conditions, "now">): Decision {
+    if (this.#followsDeadOwner) this.noteDeath();
     const decision = advance(this.schedule, happened, { ...conditions, now: Date.now() });
     this.#write(decision.events);
     return decision;

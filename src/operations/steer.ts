@@ -26,6 +26,7 @@ export async function steer<T>(
         const task = loadTask(store, row);
         const before = task.seq;
         const session = sessionFor(await ownedTask(store, task, place));
+        session.noteDeathFirst();
         answerRequests(session);
         if (task.state.status === "cancelled") await windUp(session, undefined);
         mustGoOn = task.seq > before && !isTerminal(task.state.status);

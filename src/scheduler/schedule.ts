@@ -2,13 +2,14 @@ import { type PlanGraph, withDescendants } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
 import { type ActionStep, type Fallbacks, isAction } from "../plan/plan.js";
 import { someOf } from "../plan/refusal.js";
+import { applyEvent } from "./apply.js";
 import { exhaustedBudget } from "./budget.js";
 import type { Event, Fact } from "./events.js";
 import { openQuestions } from "./exchange.js";
 import { chainLengths } from "./priority.js";
 import { afterRateLimit, rolesLeft } from "./roles.js";
 import { groupOutcome, skipReason, unhandledFailures } from "./rules.js";
-import { applyEvent, hasEnded, type TaskState } from "./state.js";
+import { hasEnded, type TaskState } from "./state.js";
 import { type Conditions, obstacleFor } from "./waiting.js";
 
 /** A task's state, with counters derived from it so that a decision costs no pass over the plan. */

@@ -1,6 +1,7 @@
 import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
-import { applyEvent, initialState, newStep, type TaskState } from "../scheduler/state.js";
+import { applyEvent } from "../scheduler/apply.js";
+import { initialState, newStep, type TaskState } from "../scheduler/state.js";
 import type { Store, TaskRow } from "./store.js";
 import type { Submission } from "./task-row.js";
 

@@ -125,3 +125,22 @@ test("a running task takes added steps, and a kill loses none of them", async ()
     later: "succeeded",
   });
 });
+
+test("a proposal cannot make a failure of the plan count as handled", async () => {
+  const project = new Project();
+  project.agent("plan", `${propose([simulated("excuse", whenFailed("check"))])}; ${reply()}`);
+  await project.run([shell("check", "false"), { id: "plan", role: "planner" }], { code: 1 });
+  expect((await project.horde("logs", "last", "plan")).stdout).toMatch(/may not handle.*"check"/);
+});
+
+test("a proposed step that follows an unneeded repair skips no successor", async () => {
+  const project = new Project();
+  project.agent("plan", `${propose([simulated("extra", { needs: ["fix"] })])} && ${reply()}`);
+  const run = await project.run([
+    shell("check", "true"),
+    simulated("fix", whenFailed("check")),
+    { id: "plan", role: "planner" },
+    simulated("review", { needs: ["plan"] }),
+  ]);
+  expect(outcomes(run)).toMatchObject({ extra: "not_needed", review: "succeeded" });
+});

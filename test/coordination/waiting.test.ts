@@ -151,3 +151,11 @@ test("the idle budget stops a step that changes nothing, and spares one that doe
   expect(outcomes(run)).toEqual({ idle: "failed", busy: "succeeded", exempt: "succeeded" });
   expect(stepOf(run, "idle").error).toMatch(/^step budget exhausted/);
 });
+
+test("the only approval needs no name, although an agent's question is open too", async () => {
+  const project = new Project();
+  project.agent("a", `${call("request_question", { question: "Which?" })}; ${reply()}`);
+  const run = await project.run([{ id: "a" }, { id: "gate", kind: "approval" }], { code: 3 });
+  expect((await project.json(["approve", "last"])).step).toBe("gate");
+  expect(outcomes(await settled(project, run.task))).toEqual({ a: "waiting", gate: "succeeded" });
+});

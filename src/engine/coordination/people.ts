@@ -35,9 +35,13 @@ export function askForApproval(session: Session, { step, attempts, read }: Assig
   }
 }
 
+/** Without a name, the one approval that waits, whatever agents have asked beside it. */
 function findOpen({ state }: Session, name: string | undefined): Question {
   const open = openQuestions(state);
-  const matches = name === undefined ? open : open.filter(({ id, step }) => id === name || step === name);
+  const named = open.filter(({ id, step, sort }) =>
+    name === undefined ? sort !== "question" : id === name || step === name,
+  );
+  const matches = name === undefined && named.length === 0 ? open : named;
   if (matches.length === 1 || (matches.length > 1 && name !== undefined)) return matches[0]!;
   const names = someOf(open.map(({ id, step }) => (step === undefined ? id : `${id} (${step})`)));
   if (matches.length > 1) throw new Refusal(`several questions are open: ${names}`, "name one");

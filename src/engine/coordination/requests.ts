@@ -24,12 +24,17 @@ function carryOut(
   return worker.call(request.operation as WorkerOperation, request.input);
 }
 
-/** Answers every request but a cancel, which the caller sees through. `workers` are by the hash of their token. Returns the kinds that it saw. */
+/**
+ * Answers requests for as long as `goesOn` holds, but not a cancel, which the caller sees through.
+ * `workers` are by the hash of their token. Returns the kinds that it saw.
+ */
 export function answerRequests(
   session: Session,
   workers: ReadonlyMap<string, Worker> = new Map(),
+  goesOn = (): boolean => true,
 ): Request["kind"][] {
-  return session.inbox.open().map(({ id, request }) => {
+  return session.inbox.open().flatMap(({ id, request }) => {
+    if (!goesOn()) return [];
     if (request.kind === "cancel") return request.kind;
     session.atomically(() =>
       session.inbox.answer(id, (): Answer => {

@@ -1,7 +1,7 @@
 import { roleOf } from "../../plan/action.js";
 import type { Budget } from "../../plan/budget.js";
 import type { PlanGraph } from "../../plan/graph.js";
-import { canonicalJson } from "../../plan/hash.js";
+import { canonicalJson, contentHash } from "../../plan/hash.js";
 import type { ActionStep, Json } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { PLANNER } from "../../plan/worker-operations.js";
@@ -19,7 +19,7 @@ export type Reviser = (request: {
 function revise(
   session: Session,
   raw: unknown[],
-  planner?: { at: number; successors: number[]; proposal: string },
+  planner?: { at: number; successors: number[]; bytes: string },
 ): Json {
   const { state, schedule, context } = session;
   const known = schedule.graph.steps.length;
@@ -32,7 +32,7 @@ function revise(
   });
   const added = graph.steps.slice(known).map(({ id }) => id);
   context.blobs.put(bytes);
-  const by = planner && { step: graph.steps[planner.at]!.id, proposal: planner.proposal };
+  const by = planner && { step: graph.steps[planner.at]!.id, proposal: context.blobs.put(planner.bytes) };
   session.adopt(graph, {
     kind: planner ? "workflow.proposed" : "workflow.revised",
     plan_hash: hash,
@@ -49,14 +49,15 @@ export function addSteps(session: Session, raw: unknown[]): Json {
 }
 
 export function proposeSteps(session: Session, at: number, raw: unknown[]): Json {
-  const { state, schedule, context } = session;
+  const { state, schedule } = session;
   const step = schedule.graph.steps[at] as ActionStep;
   if (roleOf(step) !== PLANNER)
     throw new Refusal(
       `only a step with the role ${PLANNER} may propose steps`,
       "say in your result what else should be done",
     );
-  const proposal = context.blobs.put(canonicalJson(raw));
+  const bytes = canonicalJson(raw);
+  const proposal = contentHash(bytes);
   // An attempt that was cut short, or failed, may send its proposal again.
   const earlier = state.steps[at]!.proposals?.find((each) => each.proposal === proposal);
   if (earlier)
@@ -67,5 +68,5 @@ export function proposeSteps(session: Session, at: number, raw: unknown[]): Json
     const { on = "succeeded" } = needs!.find((need) => need.step === step.id)!;
     return on === "succeeded" && !own.has(id) && state.steps[later]!.status === "pending";
   });
-  return revise(session, raw, { at, successors, proposal });
+  return revise(session, raw, { at, successors, bytes });
 }
