@@ -60,6 +60,33 @@ test("with no checks configured, it merges after the wait", async () => {
   expect(hub.merges).toEqual([[]]);
 });
 
+test.each([
+  [{ "README.md": "hello\n" }, /^merged$/],
+  [{ ".circleci/config.yml": "version: 2.1\n" }, /timed out.*checks to be reported/],
+])("by default, the wait for a first check is long only with a sign of CI: %j", async (files, ending) => {
+  const { project, hub } = await deliveryProject({ poll_seconds: 1, checks_wait_seconds: undefined }, files);
+  hub.checks = [[]];
+  project.template("flow", [WRITE, { ...DELIVER, timeout_seconds: 16 }]);
+  const summary = JSON.parse((await project.horde("run", "flow", "--objective", "the goal")).stdout);
+  expect(errorOf(summary) ?? summary.delivery.outcome).toMatch(ending);
+});
+
+test("a wrapper that leaves out the list of checks is asked with pr checks", async () => {
+  const rig = await deliveryProject({ checks_wait_seconds: 0.1 });
+  let passes = false;
+  rig.intercept = ({ command }, proceed) => {
+    if (command === "pr checks") return passes ? "test\tpass" : Promise.reject(new Error("test\tfail"));
+    if (command !== "pr view") return proceed();
+    const { statusCheckRollup: _, isCrossRepository: __, ...rest } = JSON.parse(proceed());
+    return JSON.stringify(rest);
+  };
+  expect(errorOf(await rig.run(1))).toContain("checks failed");
+  expect(rig.hub.merges).toEqual([]);
+  passes = true;
+  await rig.resume();
+  expect(rig.hub.merges).toHaveLength(1);
+});
+
 test("it never merges while a workflow of the repository has not reported", async () => {
   const { hub, run } = await deliveryProject({ checks_wait_seconds: 0.1 }, WORKFLOW);
   hub.checks = [[{ context: "preview", state: "SUCCESS" }]];

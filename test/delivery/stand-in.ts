@@ -9,21 +9,20 @@ export interface Call {
   /** As in `pr create`. */
   command: string;
   args: string[];
-  input: string;
   token?: string;
 }
 
 /** Takes the place of gh, and hands each call to the test's own process. */
 const program = (url: string) => `#!${process.execPath}
-const call = { args: process.argv.slice(2), input: require("fs").readFileSync(0, "utf8"), token: process.env.GH_TOKEN };
+const call = { args: process.argv.slice(2), token: process.env.GH_TOKEN };
 require("http").request("${url}", { method: "POST" }, (response) => {
   process.exitCode = response.statusCode === 200 ? 0 : 1;
   response.pipe(process.exitCode ? process.stderr : process.stdout);
 }).end(JSON.stringify(call));
 `;
 
-function answer(hub: Hub, { command, args, input }: Call): string {
-  const option = (name) => args.find((arg) => arg.startsWith(`--${name}=`))!.slice(name.length + 3);
+function answer(hub: Hub, { command, args }: Call): string {
+  const option = (name) => args[args.indexOf(`--${name}`) + 1];
   const number = Number(args[2]);
   switch (command) {
     case "pr list":
@@ -34,10 +33,14 @@ function answer(hub: Hub, { command, args, input }: Call): string {
         statusCheckRollup: hub.lookAtChecks(),
       });
     case "pr create":
-      return hub.create({ branch: option("head"), base: option("base"), title: option("title"), body: input })
-        .url;
+      return hub.create({
+        branch: option("head"),
+        base: option("base"),
+        title: option("title"),
+        body: option("body"),
+      }).url;
     case "pr merge":
-      hub.merge(number, args[args.indexOf("--match-head-commit") + 1], `${option("subject")}\n\n${input}`);
+      hub.merge(number, option("match-head-commit"), `${option("subject")}\n\n${option("body")}`);
       return "";
     case "run list":
       return JSON.stringify(hub.runs(option("commit")));

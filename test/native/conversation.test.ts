@@ -67,6 +67,14 @@ describe.each([
     expect(JSON.stringify(run.requests.at(-1).messages)).not.toMatch(/"input":"|"arguments":"[^{]/);
   });
 
+  test("a completion's undeclared fields are dropped", async () => {
+    const run = await converse(
+      [call("complete_step", { result: "ok", accepted: true, notes: "more" })],
+      wire,
+    );
+    expect([JSON.parse(run.text), run.requests.length]).toEqual([{ result: "ok", accepted: true }, 1]);
+  });
+
   test("text ends the turn, unless it is cut off or empty", async () => {
     expect(await converse([{ text: "All done." }], wire)).toMatchObject({ text: "All done." });
     expect((await converse([{ text: "All", truncated: true }], wire)).error).toMatch(/max_tokens/);
@@ -153,6 +161,11 @@ test.each([false, true])("max_api_cost_usd holds or fails, stream %s", async (st
   expect([run.usage.cost_usd, run.requests.length, run.requests[0].max_price]).toEqual([1, 2, "0.5"]);
   expect(run.error).toMatch(/raise max_api_cost_usd/);
   expect((await converse([complete], settings)).error).toMatch(/reports no cost/);
+});
+
+test("an endpoint that does not stream is not met with the advice to stream", async () => {
+  const whole = (response) => response.end(JSON.stringify({ choices: [{ message: { content: "done" } }] }));
+  expect((await converse([whole], { stream: true })).error).toMatch(/needs stream = false/);
 });
 
 test("a repeated call is refused once, and then ends the attempt", async () => {

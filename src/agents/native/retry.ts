@@ -25,9 +25,10 @@ export async function waitToRetry(
   return true;
 }
 
-function adviceFor({ cause, status = 0 }: ProviderError, url: string): string | undefined {
+function adviceFor({ cause, status = 0 }: ProviderError, url: string, streams = false): string | undefined {
   if (cause === "spent") return "check the account's credit, or give the role a fallback";
-  if (cause === "cut") return `check the network and that ${url} is up; a slow model needs stream = true`;
+  if (cause === "cut")
+    return `check the network and that ${url} is up; ${streams ? "an endpoint that cannot stream needs stream = false" : "a slow model needs stream = true"}`;
   if (status >= 300 && status < 400) return "set base_url to the address that it redirects to";
   if (status === 400 || status === 413 || status === 422)
     return "check that the model takes tools, and the provider's max_tokens and extra_body; split a step that outgrows the model's context";
@@ -46,7 +47,7 @@ export function giveUp(
   const signIn = keyName
     ? `check the key in ${keyName}`
     : `name the key's variable in api_key_env of [providers.${executor.provider}]`;
-  const failure = { message, status, advice: adviceFor(error, url) };
+  const failure = { message, status, advice: adviceFor(error, url, executor.stream) };
   return {
     error: describeFailure(`provider "${executor.provider}"`, failure, signIn),
     ...(cause === "busy" && { unavailable: { retryAfterMs } }),

@@ -58,7 +58,11 @@ function completionEntry({ outputTypes }: AgentRequest): Entry {
     description:
       "Ends the step. Call it alone, once the other calls have returned. result says what you did or found; accepted is false if the step's criteria are not met.",
     inputSchema,
-    call(input) {
+    call(given) {
+      // The schema allows other fields, and nothing could read them.
+      const input = Object.fromEntries(
+        Object.entries(given).filter(([name]) => Object.hasOwn(inputSchema.properties, name)),
+      );
       // A model that gives up should not have to invent outputs.
       const required = input.accepted === false ? ["result"] : inputSchema.required;
       checkArguments(input, inputSchema.properties, required);

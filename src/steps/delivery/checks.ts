@@ -7,6 +7,28 @@ const UNDER_WAY = ["", "PENDING", "EXPECTED"];
 /** A workflow that is known to exist gets this many times the usual wait. */
 export const WORKFLOW_PATIENCE = 5;
 
+const CI_SETTINGS = [
+  ".github/workflows",
+  ".appveyor.yml",
+  ".buildkite",
+  ".circleci",
+  ".cirrus.yml",
+  ".drone.yml",
+  ".gitlab-ci.yml",
+  ".semaphore",
+  ".teamcity",
+  ".travis.yml",
+  ".woodpecker",
+  ".woodpecker.yml",
+  "Jenkinsfile",
+  "appveyor.yml",
+  "azure-pipelines.yml",
+  "buildspec.yml",
+  "cloudbuild.yaml",
+  "netlify.toml",
+  "vercel.json",
+];
+
 const nameOf = (check: Check): string => check.name || check.context || "a check";
 
 function verdictOf({ status, conclusion, state }: Check): "passed" | "pending" | "failed" {
@@ -22,22 +44,32 @@ export async function hasPullRequestWorkflow({ git }: Repository, commits: strin
   return (await git.run(args, { allow: [1] })).code === 0;
 }
 
+/** Whether one of the commits has the settings of a service that reports checks. */
+export async function hasCiSettings({ git }: Repository, commits: string[]): Promise<boolean> {
+  const listings = commits.map((commit) =>
+    git.text(["ls-tree", "--name-only", commit, "--", ...CI_SETTINGS]),
+  );
+  return (await Promise.all(listings)).some((listing) => listing.trim() !== "");
+}
+
 /** Judges a pull request's checks, look by look. No checks may mean that none exist, or that none has reported yet. */
 export class CheckWatch {
   #passedBefore: string | undefined;
 
   constructor(
     private readonly graceMs: number,
+    /** The wait for a first check, where GitHub does not block the merge. */
+    private readonly firstCheckMs: number,
     /** Nothing is ready until a workflow has reported. */
     private readonly needsWorkflow: boolean,
   ) {}
 
   /** What there is still to wait for, `elapsedMs` into the watch. Throws if waiting cannot help. */
   awaited(
-    { url, statusCheckRollup, mergeStateStatus }: PullRequestStatus,
+    { url, mergeStateStatus }: PullRequestStatus,
+    checks: Check[],
     elapsedMs: number,
   ): string | undefined {
-    const checks = statusCheckRollup ?? [];
     const named = (verdict: string): string[] =>
       checks
         .filter((each) => verdictOf(each) === verdict)
@@ -68,8 +100,9 @@ export class CheckWatch {
       );
     }
     // A required check that has not reported shows only as a block.
-    const mayLackChecks = checks.length === 0 || ["BLOCKED", "UNKNOWN"].includes(mergeStateStatus ?? "");
-    if (mayLackChecks && elapsedMs < this.graceMs) return "checks to be reported";
+    const mayBeBlocked = ["BLOCKED", "UNKNOWN"].includes(mergeStateStatus ?? "");
+    if (mayBeBlocked && elapsedMs < this.graceMs) return "checks to be reported";
+    if (checks.length === 0 && elapsedMs < this.firstCheckMs) return "checks to be reported";
     // The end of one job may start another.
     return isSteady ? undefined : "further checks";
   }

@@ -1,13 +1,14 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import * as z from "zod/mini";
 import { quote, Refusal } from "../../plan/refusal.js";
+import type { Exit } from "../../process/runner.js";
 import type { Attempt } from "../context.js";
 import { githubAccess } from "./access.js";
 import type { Pace } from "./pace.js";
 import type { Target } from "./target.js";
 
 const READ_TRIES = 3;
+/** The exit code of `gh pr checks` while some are under way. */
+const CHECKS_PENDING = 8;
 const PLAIN = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
 
 const text = z.nullish(z.string());
@@ -18,7 +19,7 @@ const pullRequest = z.object({
   state: z.enum(["OPEN", "CLOSED", "MERGED"]),
   baseRefName: z.string(),
   headRefOid: z.string(),
-  isCrossRepository: z.boolean(),
+  isCrossRepository: z.optional(z.boolean()),
   mergeCommit: z.nullish(z.object({ oid: z.string() })),
 });
 export type PullRequest = z.infer<typeof pullRequest>;
@@ -42,14 +43,14 @@ export type PullRequestStatus = z.infer<typeof pullRequestStatus>;
 
 const workflowRun = z.object({ status: z.string(), conclusion: text, url: z.string() });
 
-const fieldsOf = ({ shape }: { shape: object }): string => `--json=${Object.keys(shape).join(",")}`;
+const fieldsOf = ({ shape }: { shape: object }): string[] => ["--json", Object.keys(shape).join(",")];
 
 export interface Text {
   title: string;
   body: string;
 }
 
-/** What delivery asks of gh. A value is joined to its option, so that none can pass for another option. */
+/** What delivery asks of gh. It takes the word after an option as the value, even one that starts with a dash. */
 export class GitHub {
   constructor(
     private readonly attempt: Attempt,
@@ -59,20 +60,29 @@ export class GitHub {
 
   /** The branch's own pull request: an open one, else a merged one, else a closed one. */
   async find(branch: string): Promise<PullRequest | undefined> {
-    const args = ["pr", "list", `--head=${branch}`, "--state=all", fieldsOf(pullRequest)];
+    const args = ["pr", "list", "--head", branch, "--state", "all", ...fieldsOf(pullRequest)];
     // A fork may have a branch of the same name.
     const own = (await this.#read(args, z.array(pullRequest))).filter((each) => !each.isCrossRepository);
     return ["OPEN", "MERGED", "CLOSED"].flatMap((state) => own.filter((each) => each.state === state))[0];
   }
 
   view(numberOrUrl: number | string): Promise<PullRequestStatus> {
-    return this.#read(["pr", "view", String(numberOrUrl), fieldsOf(pullRequestStatus)], pullRequestStatus);
+    return this.#read(["pr", "view", String(numberOrUrl), ...fieldsOf(pullRequestStatus)], pullRequestStatus);
+  }
+
+  /** A wrapper may leave the list of checks out, which must not pass for having none. */
+  async checksOf({ number, statusCheckRollup }: PullRequestStatus): Promise<Check[]> {
+    if (statusCheckRollup !== undefined) return statusCheckRollup ?? [];
+    const { code, tail } = await this.#start(["pr", "checks", String(number)]);
+    if (tail.includes("no checks reported")) return [];
+    const state = code === 0 ? "SUCCESS" : code === CHECKS_PENDING ? "PENDING" : "FAILURE";
+    return [{ name: "see `gh pr checks`", workflowName: "unknown", state }];
   }
 
   /** Returns its number. */
   async create(branch: string, { title, body }: Text): Promise<number> {
-    const args = ["pr", "create", `--head=${branch}`, `--base=${this.target.base}`, `--title=${title}`];
-    const output = await this.#run(args, body);
+    const args = ["pr", "create", "--head", branch, "--base", this.target.base, "--title", title];
+    const output = await this.#run([...args, "--body", body]);
     const number = /\/pull\/(\d+)\s*$/.exec(output)?.[1];
     if (!number) throw this.#unreadable(args, output);
     return Number(number);
@@ -80,8 +90,8 @@ export class GitHub {
 
   /** Where the base has a merge queue, this only joins it. */
   async squash(number: number, head: string, { title, body }: Text): Promise<void> {
-    const subject = `--subject=${title} (#${number})`;
-    await this.#run(["pr", "merge", String(number), "--squash", "--match-head-commit", head, subject], body);
+    const message = ["--subject", `${title} (#${number})`, "--body", body];
+    await this.#run(["pr", "merge", String(number), "--squash", "--match-head-commit", head, ...message]);
   }
 
   /** The workflow's newest run for the commit. */
@@ -89,10 +99,13 @@ export class GitHub {
     const args = [
       "run",
       "list",
-      `--workflow=${workflow}`,
-      `--commit=${commit}`,
-      "--limit=1",
-      fieldsOf(workflowRun),
+      "--workflow",
+      workflow,
+      "--commit",
+      commit,
+      "--limit",
+      "1",
+      ...fieldsOf(workflowRun),
     ];
     return (await this.#read(args, z.array(workflowRun)))[0];
   }
@@ -114,24 +127,20 @@ export class GitHub {
     }
   }
 
-  async #run(args: string[], body?: string): Promise<string> {
+  #start(args: string[], onLine?: (line: string) => void): Promise<Exit> {
     const { runner, task } = this.attempt;
-    const stdin = body === undefined ? undefined : join(runner.directory, "message.md");
-    if (stdin) writeFileSync(stdin, body!);
-    const lines: string[] = [];
-    const exit = await runner.run({
-      argv: [
-        this.target.program,
-        ...args,
-        ...(stdin ? ["--body-file=-"] : []),
-        `--repo=${this.target.repository}`,
-      ],
+    return runner.run({
+      argv: [this.target.program, ...args, "--repo", this.target.repository],
       // Away from the checkout, gh has no local branch to read, switch or delete.
       cwd: runner.directory,
       env: { ...githubAccess(task.hostEnv), ...PLAIN },
-      stdin,
-      onLine: (line) => lines.push(line),
+      onLine,
     });
+  }
+
+  async #run(args: string[]): Promise<string> {
+    const lines: string[] = [];
+    const exit = await this.#start(args, (line) => lines.push(line));
     if (exit.fault === undefined) return lines.join("\n");
     throw new Refusal(
       `gh ${args[0]} ${args[1]} ${exit.fault}: ${exit.tail.trim()}`,

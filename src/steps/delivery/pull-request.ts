@@ -1,6 +1,6 @@
 import { messageOf, quote, Refusal } from "../../plan/refusal.js";
 import type { Attempt } from "../context.js";
-import { CheckWatch, hasPullRequestWorkflow } from "./checks.js";
+import { CheckWatch, hasCiSettings, hasPullRequestWorkflow } from "./checks.js";
 import type { GitHub, PullRequest } from "./github.js";
 import type { Outgoing } from "./outgoing.js";
 import type { Pace } from "./pace.js";
@@ -35,7 +35,9 @@ export class PullRequestFlow {
     const { repository, base } = this.attempt.task;
     // The base counts too, or work that deletes a workflow would be merged unchecked.
     const needsWorkflow = toMerge && (await hasPullRequestWorkflow(repository, [head, base]));
-    const watch = new CheckWatch(this.pace.graceMs, needsWorkflow);
+    const { graceMs, shortGraceMs } = this.pace;
+    const firstCheckMs = (await hasCiSettings(repository, [head, base])) ? graceMs : shortGraceMs;
+    const watch = new CheckWatch(graceMs, firstCheckMs, needsWorkflow);
     let since = Date.now();
     for (;;) {
       const request = await this.#requireSound(await this.github.view(number));
@@ -43,7 +45,9 @@ export class PullRequestFlow {
       // For a moment after a push, GitHub still shows the earlier head and its checks.
       const isBehind = request.headRefOid !== head;
       if (isBehind) since = Date.now();
-      const awaited = isBehind ? "GitHub to show the push" : watch.awaited(request, Date.now() - since);
+      const awaited = isBehind
+        ? "GitHub to show the push"
+        : watch.awaited(request, await this.github.checksOf(request), Date.now() - since);
       if (awaited === undefined) return request;
       await this.pace.wait(`waiting for ${awaited}`);
     }

@@ -3,7 +3,7 @@ import type { Attempt } from "../context.js";
 import type { Text } from "./github.js";
 
 const TITLE_CHARACTERS = 120;
-/** GitHub takes 65,536 characters. */
+/** Quoted, it still fits GitHub's 65,536 characters and one argument's 128 KiB. */
 const LONGEST_BODY = 20_000;
 
 /** For the pull request and for its squash commit, so that a merge by hand can keep the trailers too. */
