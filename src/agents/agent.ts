@@ -1,10 +1,10 @@
-import type { Json } from "../plan/plan.js";
-import type { Settings } from "../settings/schema.js";
 import type { OutputType, Tool } from "../plan/action.js";
+import type { Json } from "../plan/plan.js";
 import type { Usage } from "../plan/usage.js";
 import type { Env } from "../process/environment.js";
 import type { Runner } from "../process/runner.js";
 import type { Executor } from "../settings/executor.js";
+import type { Settings } from "../settings/schema.js";
 
 export interface WorkerTool {
   name: string;

@@ -64,14 +64,15 @@ function releaseWorktrees(session: Session): void {
   session.context.pool.release({ shared: status === "succeeded" || status === "cancelled", busy });
 }
 
-/** Takes over from an owner that may have been killed at any point. */
-async function takeOver(session: Session): Promise<void> {
+/** Takes over from an owner that may have been killed at any point. Warns of what could not be stopped. */
+async function takeOver(session: Session): Promise<string[]> {
   const { context } = session;
   session.noteDeath();
   const leftovers = openAttempts(session).map(({ step, record }) =>
     stopLeftovers(context.directory, { step: step.id, attempt: record.number }),
   );
-  await Promise.all([stopOrphanedGit(context.task), ...leftovers]);
+  const [, ...warnings] = await Promise.all([stopOrphanedGit(context.task), ...leftovers]);
+  return warnings.filter((warning) => warning !== undefined);
 }
 
 async function finishLandings(session: Session): Promise<void> {
@@ -79,10 +80,13 @@ async function finishLandings(session: Session): Promise<void> {
   for (const landing of session.state.landings) await finishLanding(session, landing);
 }
 
-/** Gets a task that has run before ready to go on. */
-export async function reopen(session: Session, { retryFailures }: { retryFailures: boolean }): Promise<void> {
+/** Gets a task that has run before ready to go on. Returns warnings. */
+export async function reopen(
+  session: Session,
+  { retryFailures }: { retryFailures: boolean },
+): Promise<string[]> {
   const { branch } = session.context;
-  await takeOver(session);
+  const warnings = await takeOver(session);
   branch.refuseIfCheckedOut();
   await finishLandings(session);
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
@@ -93,6 +97,7 @@ export async function reopen(session: Session, { retryFailures }: { retryFailure
     reopened: (retryFailures ? stepsToReopen(graph, session.state) : []).map((at) => graph.steps[at]!.id),
     head: branch.head,
   });
+  return warnings;
 }
 
 /** Records how an owner's work on the task ended. Nothing of the task may be running. */
@@ -107,9 +112,9 @@ export async function windUp(
   releaseWorktrees(session);
 }
 
-/** Cancels a task that has no owner but the caller. */
-export async function cancelOwnerless(session: Session): Promise<void> {
-  await takeOver(session);
+/** Cancels a task that has no owner but the caller. Returns warnings. */
+export async function cancelOwnerless(session: Session): Promise<string[]> {
+  const warnings = await takeOver(session);
   try {
     if (session.state.landings.length > 0) await finishLandings(session);
   } catch (error) {
@@ -117,4 +122,5 @@ export async function cancelOwnerless(session: Session): Promise<void> {
     if (!(error instanceof Refusal)) throw error;
   }
   await windUp(session, { kind: "task.cancelled" });
+  return warnings;
 }

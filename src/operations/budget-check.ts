@@ -11,7 +11,7 @@ export function checkBudget(budget: Budget, settings: Settings, roles: string[])
     const { cost, tokens } = AGENTS[executor.kind].meters?.(executor) ?? {};
     if (budget.usd !== undefined && budget.tokens === undefined && !cost) {
       throw new Refusal(
-        `the budget is in usd, and the agent of the role ${quote(role)} reports no cost`,
+        `the budget is in usd, and the agent of the role ${quote(role)} reports no cost that horde can count on`,
         "add tokens to the budget, or give the role another provider",
       );
     }

@@ -4,8 +4,10 @@ import { Refusal } from "../plan/refusal.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { loadTask } from "../store/stored-task.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
+import { notify } from "./notify.js";
 import { checkInput, placeOf } from "./operation.js";
 import { ownedTask, sessionFor } from "./session.js";
+import { summaryOf } from "./summary.js";
 
 const PATIENCE_MS = 60_000;
 
@@ -14,6 +16,7 @@ export interface Cancellation {
   /** False if the task had succeeded. */
   cancelled: boolean;
   status: TaskStatus;
+  warnings: string[];
 }
 
 /** Stops a task and keeps its work. Returns once nothing of it runs. A failed task gives up its workspace. */
@@ -34,12 +37,16 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
       );
     try {
       const task = loadTask(store, row);
+      const warnings: string[] = [];
       if (task.state.status !== "succeeded" && task.state.status !== "cancelled") {
         const owned = await ownedTask(store, task, place);
-        await cancelOwnerless(sessionFor(owned));
+        const session = sessionFor(owned);
+        warnings.push(...(await cancelOwnerless(session)));
         await seal(store, task, owned.repository);
+        warnings.push(...(await notify(session.context.settings, owned.hostEnv, summaryOf(store, task))));
       }
-      return { task: row.id, cancelled: task.state.status === "cancelled", status: task.state.status };
+      const { status } = task.state;
+      return { task: row.id, cancelled: status === "cancelled", status, warnings };
     } finally {
       inbox.withdraw(request);
       lock.release();

@@ -69,8 +69,9 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     clearTimeout(notice);
     notice = setTimeout(() => openQuestions(task.state).length > 0 && tell(), QUESTION_NOTICE_MS);
   });
+  const warnings: string[] = [];
   if (start.kind === "new") await session.context.branch.create();
-  else await reopen(session, { retryFailures: start.kind === "resumed" });
+  else warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed" })));
   if (start.kind === "resumed" && Object.keys(start.budget).length > 0)
     session.note({ kind: "budget.raised", budget: start.budget });
   const { rerun } = task.submission;
@@ -81,7 +82,6 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
   hooks.onStart?.(announce(task, notices), () =>
     progressOf(task, session.schedule, { ...engine.conditions, now: Date.now() }),
   );
-  let warnings: string[];
   try {
     await engine.run(hooks.signal);
     await seal(store, task, owned.repository);
@@ -89,7 +89,7 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     clearTimeout(notice);
     // Whoever interrupted the task knows about it.
     if (!hooks.signal?.aborted && task.state.status !== "running") tell();
-    warnings = (await Promise.all(notifications)).flat();
+    warnings.push(...(await Promise.all(notifications)).flat());
   }
   const summary = summaryOf(store, task);
   return { ...summary, warnings: [...summary.warnings, ...warnings] };

@@ -92,10 +92,12 @@ export async function runAgent(
     answer: answered ? task.blobs.put(text) : undefined,
   });
   if (answered) return draftFrom(attempt, text);
+  // Time spent waiting for a provider that is down is no fault of the attempt.
+  const overdue = reply.unavailable ? undefined : attempt.timedOut();
   return {
     result: { result: text.trim() },
-    error: attempt.timedOut() ?? runner.masker.text(reply.error ?? ""),
-    ...(attempt.timedOut() === undefined && pauseOf(reply)),
+    error: overdue ?? runner.masker.text(reply.error ?? ""),
+    ...(overdue === undefined && pauseOf(reply)),
     ...(await storeEvents(attempt)),
   };
 }

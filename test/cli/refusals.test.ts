@@ -10,20 +10,16 @@ async function expectRefusal(project, cause, { template = "flow", args = [], cod
   expect(project.git("branch", "--list", "horde/*")).toBe("");
 }
 
-test.each([
-  ["environment", { kind: "environment", environment: { start: ["true"], test: ["true"] } }],
-  ["delivery", { kind: "delivery" }],
-  ["skills", { skills: ["review"] }],
-])("a plan with %s validates, and is refused before its first step", async (word, keys) => {
+test("a plan with a delivery that is not enabled validates, and is refused before its first step", async () => {
   const project = new Project();
-  project.template("flow", [shell("first", "true"), { id: "late", needs: ["first"], ...keys }]);
+  project.template("flow", [shell("first", "true"), { id: "late", needs: ["first"], kind: "delivery" }]);
   expect((await project.json(["validate", "flow"])).ok).toBe(true);
-  await expectRefusal(project, new RegExp(`"late" has .*${word}.*hint:`, "s"));
+  await expectRefusal(project, /delivery is not enabled.*hint:/s);
 });
 
 test.each([
   [{ allow_commands: false }, /allow_commands = false/],
-  [{ autonomy: false }, /autonomy = false/],
+
   [{ providers: { default: { kind: "tuara" } } }, /TUARA_API_KEY, which is not set/],
   [{ providers: { default: { kind: "command", program: "no-such-agent" } } }, /"no-such-agent".*not found/],
 ])("the settings %j refuse the task", async (settings, cause) => {

@@ -50,8 +50,13 @@ export class Folder {
   }
 }
 
+const SKILLS = stringify({ skills: { db: "db", style: "style", inner: "inner", outer: "outer" } });
+
+/** A folder whose settings name some skills. */
+export const withSkills = (files = {}) => new Folder({ [USER_SETTINGS]: SKILLS, ...files });
+
 /** A folder whose template `main` has these steps. */
-export const withSteps = (steps, keys = {}) => new Folder().template("main", steps, keys);
+export const withSteps = (steps, keys = {}) => withSkills().template("main", steps, keys);
 
 /** What a step is given when it runs. By default an output reads as its name in brackets. */
 export const actionOf = (plan, id, read = (ref) => `[${refName(ref)}]`) =>

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compile } from "../../src/operations/compile.js";
 import { canonicalJson } from "../../src/plan/hash.js";
-import { Folder, fileOf, toml, USER_SETTINGS, withSteps } from "./folder.js";
+import { fileOf, toml, USER_SETTINGS, withSkills, withSteps } from "./folder.js";
 
 /** Lock files hold these. If one changes, give the built-in a new version: never edit a line, replace it. */
 const RELEASED_PINS = {
@@ -14,7 +14,7 @@ const RELEASED_PINS = {
 };
 
 test("a built-in keeps its meaning for as long as it keeps its version", async () => {
-  const folder = new Folder();
+  const folder = withSkills();
   const pins = {};
   for (const { name } of (await folder.validateAll()).templates)
     Object.assign(pins, (await folder.validate(name)).pins);
@@ -45,7 +45,7 @@ test("no path, setting or spelling of a placeholder enters a pin or the hash", a
   const plain = withSteps(steps({ instructions: "{{task}} ${a.result}", scope: ["src"] }), {
     inputs: ["task"],
   });
-  const other = new Folder({
+  const other = withSkills({
     "flow.toml": toml("main", steps({ instructions_file: "b.md", scope: ["./src/"] }), {
       inputs: { task: {} },
     }),
@@ -56,7 +56,7 @@ test("no path, setting or spelling of a placeholder enters a pin or the hash", a
 });
 
 test("the objective changes the hash but no pin", async () => {
-  const folder = new Folder();
+  const folder = withSkills();
   const [a, b] = await Promise.all(
     ["a", "b"].map((objective) => identityOf(folder, "simulated", { objective })),
   );
@@ -138,7 +138,7 @@ function written(chosen, { order, spelledOut, gap, comment, description, lineEnd
 }
 
 test("key order, spacing, comments, descriptions, a BOM, CRLF and spelled-out defaults change nothing", async () => {
-  const folder = new Folder();
+  const folder = withSkills();
   const identity = (chosen, how) => identityOf(folder.write(fileOf("main"), written(chosen, how)));
   await fc.assert(
     fc.asyncProperty(meaning, style, style, async (chosen, one, other) => {
@@ -149,7 +149,7 @@ test("key order, spacing, comments, descriptions, a BOM, CRLF and spelled-out de
 });
 
 test("any change of meaning changes the pin and the hash", async () => {
-  const folder = new Folder();
+  const folder = withSkills();
   await fc.assert(
     fc.asyncProperty(meaning, style, async (chosen, how) => {
       for (const [key, values] of Object.entries(VALUES)) {

@@ -62,7 +62,7 @@ test.each([
   ['providers.p.kind = ‸"cluade"', "invalid-value", '"claude"'],
   ["executors.worker.max_price = ‸true", "invalid-value", "a number or a string"],
   ['executors.worker.provider = ‸"codx"', "invalid-value", '"codex"'],
-  ['[providers.‸mine]\nmodel = "x"', "missing-key", "kind ="],
+  ['[providers.‸mine]\nmodel = "x"', "missing-key", "add a kind"],
   ['fallbacks.worker = ‸"nobody"', "unknown-role", "[executors.nobody]"],
   ['fallbacks.worker = ‸"worker"', "fallback-cycle", "remove one"],
 ])("%j is %s", async (written, code, hint) => {

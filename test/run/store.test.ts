@@ -12,7 +12,10 @@ function openStore() {
 
 function taskEndedAs(store, status) {
   const pins = { base: "base", plan_hash: "plan", settings_hash: "settings" };
-  const row = store.create({ id: status, repo: "repo", template: "flow", objective: "", ...pins });
+  const row = store.create(
+    { id: status, repo: "repo", template: "flow", objective: "", ...pins },
+    { source: "flow", inputs: {}, unlocked: false, baseWasGiven: false },
+  );
   store.journal(row).append([{ kind: "task.finished", status, at: 0 }], status);
   return row.id;
 }

@@ -99,6 +99,7 @@ test("commands, agents and failure branches are described", async () => {
       agents: [
         { role: "worker", provider: "default", kind: "command", model: null },
         { role: "planner", model: "large" },
+        { role: "reviewer" },
       ],
     },
   ]);

@@ -70,6 +70,7 @@ export const cancelCommand: Handler = async (invocation) => {
     result.cancelled
       ? `Task ${id} is cancelled, and its work is kept. ${colors.cyan(invocation.horde("resume", id))} goes on with it.`
       : `Task ${id} had already succeeded.`,
+    ...result.warnings.map((warning) => `${colors.yellow("warning")}: ${warning}`),
   ]);
   return EXIT.fine;
 };

@@ -96,6 +96,11 @@ export function templateSchema(): JsonSchema {
   };
   const descriptions = {
     ...TOP,
+    ...under("budget", {
+      usd: "The cost that agents report.",
+      tokens: "The tokens that agents report.",
+      seconds: "The time during which an attempt runs.",
+    }),
     ...under("inputs", INPUT),
     ...under("steps", STEP),
     ...under("steps.when", { step: "One of the step's needs.", status: "How it must have ended." }),
