@@ -15,9 +15,23 @@ export interface WorkerTool {
   call(input: unknown): Json;
 }
 
+/** What an adapter needs to fork a conversation that it has held. It is stored as JSON. */
+export interface Thread {
+  /** A CLI's name for it. */
+  id?: string;
+  /** What that CLI's counters stood at when it ended. They go on from there in a fork. */
+  total?: Usage;
+  /** The conversation itself, for an agent that runs in this process. */
+  messages?: unknown[];
+}
+
 export interface AgentRequest {
   executor: Executor;
   prompt: string;
+  /** The step's session key. */
+  session?: string;
+  /** The conversation to fork, as this provider reported it. It must stay as it is. */
+  thread?: Thread;
   /** The attempt's worktree. */
   cwd: string;
   /** The step's own variables. */
@@ -58,6 +72,10 @@ export interface AgentReply {
   usage?: Usage;
   model?: string;
   cliVersion?: string;
+  /** Set by an adapter that can fork this conversation later. */
+  thread?: Thread;
+  /** Set with `error` when the request's thread could not be opened, so that the model was not asked. */
+  threadLost?: boolean;
 }
 
 /** Why an executor cannot run as it is configured, and what to do about it. */

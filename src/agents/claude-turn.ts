@@ -5,6 +5,7 @@ import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./ev
 import { type Failure, isTransient, type Unavailable, unavailableUntil } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
+import { usageSince } from "./usage-since.js";
 
 /** Claude Code retries a rejected key for three minutes. An expired login is renewed well before this. */
 const MOST_UNAUTHORIZED_RETRIES = 3;
@@ -65,6 +66,8 @@ export class ClaudeTurn implements Turn {
   ending?: Turn["ending"];
   retrying?: string;
   unavailable?: Unavailable;
+  thread?: string;
+  total?: Usage;
   /** The event in which the CLI gave up on a request. */
   #apiError: Fields = {};
   /** When a subscription's limit that has been reached ends. */
@@ -73,7 +76,11 @@ export class ClaudeTurn implements Turn {
   readonly #usages = new Map<unknown, Fields>();
   #textsSinceLastCall: string[] = [];
 
-  constructor(private readonly transcript: Transcript) {}
+  /** `inherited` is the total of the conversation that this turn forks. */
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly inherited?: Usage,
+  ) {}
 
   take(event: Fields): void {
     if (event.type === "assistant") this.#apiError = event.is_api_error_message ? event : {};
@@ -85,7 +92,8 @@ export class ClaudeTurn implements Turn {
     else if (event.subtype === "init") this.#onInit(event);
   }
 
-  #onInit({ model, claude_code_version, mcp_servers }: Fields): void {
+  #onInit({ model, claude_code_version, mcp_servers, session_id }: Fields): void {
+    this.thread = textOf(session_id);
     this.reply.model = textOf(model);
     this.reply.cliVersion = textOf(claude_code_version);
     if (listOf(mcp_servers).some(({ name, status }) => name === SERVER && status === "failed")) {
@@ -144,12 +152,13 @@ export class ClaudeTurn implements Turn {
       this.transcript.note("denied", describeCall({ name: tool_name, input: tool_input }));
     }
     // `modelUsage` also counts the calls that the CLI makes on the side, as the cost does.
-    const tokens =
-      tokensOf(Object.values(fieldsOf(result.modelUsage)).map(fieldsOf), PER_MODEL) ??
-      tokensOf([fieldsOf(result.usage)], PER_MESSAGE) ??
-      this.reply.usage;
+    const own = tokensOf([fieldsOf(result.usage)], PER_MESSAGE) ?? this.reply.usage;
+    const tokens = tokensOf(Object.values(fieldsOf(result.modelUsage)).map(fieldsOf), PER_MODEL) ?? own;
     const cost = numberOf(result.total_cost_usd);
-    this.reply.usage = cost === undefined ? tokens : { ...tokens, cost_usd: cost };
+    this.total = cost === undefined ? tokens : { ...tokens, cost_usd: cost };
+    // Counters that hold no more than this turn's input have started again from zero.
+    const carriesOver = (tokens?.input_tokens ?? 0) > (own?.input_tokens ?? 0);
+    this.reply.usage = carriesOver ? usageSince(this.inherited, this.total) : this.total;
     const completed = result.is_error === false && result.subtype === "success";
     this.ending = completed ? "completed" : failureOf(result);
     if (completed) this.reply.text = this.#answerOf(result);

@@ -60,7 +60,7 @@ function endpointArguments({ base_url }: Executor): string[] {
   return ["--settings", JSON.stringify({ env })];
 }
 
-function argumentsOf({ executor, tools, outputTypes, coordination }: AgentRequest): string[] {
+function argumentsOf({ executor, tools, outputTypes, coordination, thread }: AgentRequest): string[] {
   const { model, max_api_cost_usd, args = [] } = executor;
   return [
     ...["--print", "--output-format", "stream-json", "--verbose"],
@@ -72,6 +72,7 @@ function argumentsOf({ executor, tools, outputTypes, coordination }: AgentReques
     ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
     ...(model ? ["--model", model] : []),
     ...(max_api_cost_usd ? ["--max-budget-usd", String(max_api_cost_usd)] : []),
+    ...(thread?.id ? ["--resume", thread.id, "--fork-session"] : []),
     ...args,
   ];
 }
@@ -110,6 +111,6 @@ export const claude: Agent = {
         argv: [request.executor.program ?? PROGRAM, ...argumentsOf(request)],
         env: environmentOf(request),
       },
-      new ClaudeTurn(new Transcript(request.runner)),
+      new ClaudeTurn(new Transcript(request.runner), request.thread?.total),
     ),
 };

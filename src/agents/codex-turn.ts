@@ -3,6 +3,7 @@ import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./ev
 import { type Failure, isTransient, type Unavailable } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
+import { usageSince } from "./usage-since.js";
 
 /** Codex counts cached input as part of the input, and reports no cost. */
 export function codexUsageOf(report: unknown): Usage | undefined {
@@ -31,8 +32,13 @@ export class CodexTurn implements Turn {
   retrying?: string;
   unavailable?: Unavailable;
   thread?: string;
+  total?: Usage;
 
-  constructor(private readonly transcript: Transcript) {}
+  /** `inherited` is the total of the conversation that this turn forks. */
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly inherited?: Usage,
+  ) {}
 
   take(event: Fields): void {
     const item = fieldsOf(event.item);
@@ -52,7 +58,8 @@ export class CodexTurn implements Turn {
         this.transcript.note("error", this.retrying ?? "");
         break;
       case "turn.completed":
-        this.reply.usage = codexUsageOf(event.usage);
+        this.total = codexUsageOf(event.usage);
+        this.reply.usage = usageSince(this.inherited, this.total);
         this.ending = "completed";
         break;
       case "turn.failed":

@@ -13,6 +13,7 @@ import { unenforceableCap } from "./cost-cap.js";
 import { Transcript } from "./transcript.js";
 import { type Launch, runTurn } from "./turn.js";
 import { usageRecorder } from "./usage-recorder.js";
+import { usageSince } from "./usage-since.js";
 
 const PROGRAM = "codex";
 
@@ -77,7 +78,7 @@ function schemaArguments({ outputTypes, runner }: AgentRequest): string[] {
 }
 
 function launchOf(request: AgentRequest): Launch {
-  const { executor, hostEnv, tools } = request;
+  const { executor, hostEnv, tools, thread, cwd } = request;
   const { program = PROGRAM, model, args = [] } = executor;
   const env = credentialsOf(OPENAI, executor, hostEnv);
   const sandbox = tools.some((tool) => CHANGING_TOOLS.includes(tool)) ? "workspace-write" : "read-only";
@@ -88,6 +89,8 @@ function launchOf(request: AgentRequest): Launch {
     ...schemaArguments(request),
     ...(model ? ["--model", model] : []),
     ...args,
+    // Without -C, a fork works in the directory where the conversation began.
+    ...(thread?.id ? ["-C", cwd, "fork", thread.id] : []),
     "-",
   ];
   return { vendor: OPENAI, argv, env };
@@ -108,7 +111,8 @@ export const codex: Agent = {
   async run(request) {
     const began = Date.now();
     const transcript = new Transcript(request.runner);
-    const turn = new CodexTurn(transcript);
+    const inherited = request.thread?.total;
+    const turn = new CodexTurn(transcript, inherited);
     const launch = launchOf(request);
     const session = () => readSession(homeOf(request), turn.thread, began);
     const record = usageRecorder(request);
@@ -116,7 +120,7 @@ export const codex: Agent = {
     const poll = setInterval(() => {
       // The reply carries the usage too, so a failure to record it early loses nothing.
       polled = session()
-        .then(({ usage }) => record(turn.reply.usage ?? usage))
+        .then(({ usage }) => record(turn.reply.usage ?? usageSince(inherited, usage)))
         .catch(() => {});
     }, USAGE_POLL_MS);
     const reply = await runTurn(request, launch, turn).finally(() => clearInterval(poll));
@@ -125,7 +129,7 @@ export const codex: Agent = {
     for (const denial of denials) transcript.note("denied", denial);
     return {
       ...reply,
-      usage: reply.usage ?? usage,
+      usage: reply.usage ?? usageSince(inherited, usage),
       model: model ?? request.executor.model,
       cliVersion,
       unavailable: reply.error ? (unavailable ?? reply.unavailable) : undefined,

@@ -26,7 +26,7 @@ export const command: Agent = {
     const exit = await runner.run({
       argv: [program, ...args],
       cwd,
-      env: programEnv(request),
+      env: { ...programEnv(request), ...(request.session && { HORDE_SESSION: request.session }) },
       stdin: writePrompt(request),
     });
     return {

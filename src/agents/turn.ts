@@ -1,3 +1,4 @@
+import type { Usage } from "../plan/usage.js";
 import { type Env, pick } from "../process/environment.js";
 import type { AgentReply, AgentRequest } from "./agent.js";
 import { signInAdvice, type Vendor } from "./auth.js";
@@ -18,6 +19,10 @@ export interface Turn {
   retrying?: string;
   /** Set while the latest word from the provider is a rate limit or an outage. */
   unavailable?: Unavailable;
+  /** The CLI's id for the conversation, once that has begun. */
+  thread?: string;
+  /** The CLI's counters at the end, which include the conversation that was forked. */
+  total?: Usage;
   take(event: Fields): void;
 }
 
@@ -56,8 +61,11 @@ export async function runTurn(request: AgentRequest, launch: Launch, turn: Turn)
     })
     .finally(() => clearTimeout(timer));
 
-  const { reply, ending, retrying, unavailable } = turn;
-  if (ending === "completed") return reply;
+  const { ending, retrying, unavailable, thread: id, total } = turn;
+  if (ending === "completed")
+    return request.session && id ? { ...turn.reply, thread: { id, total } } : turn.reply;
+  // Neither CLI has an event for a conversation that it cannot find: it ends before one has begun.
+  const reply = request.thread && !id ? { ...turn.reply, threadLost: true } : turn.reply;
   if (ending)
     return { ...reply, unavailable, error: describeFailure(argv[0], ending, signInAdvice(vendor, executor)) };
   const fault = exit.fault ?? "exited without finishing its turn";

@@ -168,6 +168,7 @@ export class Expander {
     if (spec.backoff_seconds) step.backoff = spec.backoff_seconds;
     if (spec.scope) step.scope = this.#fill(spec.scope, instance) as string[];
     if (spec.locks) step.locks = this.#fill(spec.locks, instance) as string[];
+    if (spec.session) step.locks = [...new Set([...(step.locks ?? []), `session:${spec.session}`])];
     return step;
   }
 

@@ -28,6 +28,7 @@ export interface StepSpec {
   workspace?: "checkout";
   must_change?: true;
   locks?: string[];
+  session?: string;
   attempts?: number;
   timeout_seconds?: number;
   backoff_seconds?: number;

@@ -8,6 +8,7 @@ const LITERAL_KEYS = [
   "role",
   "tools",
   "skills",
+  "session",
   "artifacts",
   "protect",
   "must_change",

@@ -5,6 +5,7 @@ import { type ActionStep, isAction, type Need } from "../plan/plan.js";
 import { exhaustedBudget } from "../scheduler/budget.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
 import type { Assignment, Colleagues, NeedReport } from "../steps/context.js";
+import { latestConversation } from "./conversations.js";
 import type { Session } from "./session.js";
 
 /** The needs that a step is told about. The first steps of an inclusion have the inclusion's needs. */
@@ -57,6 +58,7 @@ export function assignmentFor(
     isOutOfBudget: () => exhaustedBudget(session.state, Date.now()) !== undefined,
     noteIdle: () => session.note({ kind: "step.budget_exhausted", step: step.id, attempt: attempts.length }),
     needs: () => needReports(session, at),
+    conversation: () => latestConversation(graph, session.state, at),
     checkpoint: (checkpoint) =>
       session.note({ kind: "step.checkpoint", step: step.id, attempt: attempts.length, ...checkpoint }),
     afterEnd: (cleanUp) => cleanUps.push(cleanUp),

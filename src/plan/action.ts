@@ -46,6 +46,7 @@ export interface Action {
   acceptance?: string[];
   tools?: Tool[];
   skills?: string[];
+  session?: string;
   artifacts?: string[];
   output_types?: Record<string, OutputType>;
   command?: string[];

@@ -18,6 +18,9 @@ export interface Checkpoint {
   captured?: string;
   /** The blob with the agent's last message. From here on, a resume does not ask the agent again. */
   answer?: string;
+  /** With `answer`, in a session: the blob of the conversation that ends with it, and of the one that it forked. */
+  conversation?: string;
+  continued?: string;
   events_artifact?: string;
   /** In a rerun, why the step's earlier work was not reused. */
   rerun_reason?: string;

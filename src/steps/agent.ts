@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import type { AgentReply } from "../agents/agent.js";
-import { AGENTS } from "../agents/registry.js";
 import { type Action, TOOLS, type Tool } from "../plan/action.js";
 import { FREE } from "../plan/usage.js";
 import { WORKER_TOKEN } from "../plan/worker-operations.js";
@@ -9,6 +8,7 @@ import type { Settings } from "../settings/schema.js";
 import { type Boundary, faultAt } from "../workspace/boundary.js";
 import { storeFile } from "./artifacts.js";
 import type { Attempt } from "./context.js";
+import { converse } from "./conversation.js";
 import { type Briefing, buildPrompt } from "./prompt.js";
 import type { Draft } from "./report.js";
 import { judgeReply } from "./verdict.js";
@@ -62,7 +62,7 @@ export async function runAgent(
     needs: attempt.needs(),
     earlier: attempt.attempts.slice(0, -1),
   });
-  const reply = await AGENTS[executor.kind].run({
+  const { reply, keep } = await converse(attempt, {
     executor,
     prompt,
     cwd,
@@ -90,6 +90,7 @@ export async function runAgent(
     model: reply.model,
     cli_version: reply.cliVersion,
     answer: answered ? task.blobs.put(text) : undefined,
+    ...(answered && keep?.()),
   });
   if (answered) return draftFrom(attempt, text);
   // Time spent waiting for a provider that is down is no fault of the attempt.

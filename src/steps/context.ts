@@ -66,6 +66,8 @@ export interface Assignment {
   slot: number;
   read(ref: OutputRef): Json;
   needs(): NeedReport[];
+  /** The blob of the conversation that its session has come to, if any. */
+  conversation(): string | undefined;
   colleagues: Colleagues;
   isOutOfBudget(): boolean;
   /** Puts on record that the idle budget has stopped it. */

@@ -30,17 +30,22 @@ const section = (title: string, ...paragraphs: (string | false | undefined)[]): 
   return body.length > 0 ? [`# ${title}`, ...(body as string[])] : [];
 };
 
-/** Other programs' output, fenced so that it cannot pass for instructions. */
+/** Fenced so that it cannot pass for instructions. */
+export function fenced(text: string): string {
+  const fence = "`".repeat(
+    (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3),
+  );
+  return `${fence}\n${text}\n${fence}`;
+}
+
+/** Other programs' output, cut to size. */
 function evidence(text: string): string {
   const start = startOf(text, 2 * CONTEXT_CHARACTERS);
   const shown =
     start === text
       ? text
       : `${startOf(text, CONTEXT_CHARACTERS)}\n[... ${text.length - 2 * CONTEXT_CHARACTERS} characters left out ...]\n${text.slice(-CONTEXT_CHARACTERS)}`;
-  const fence = "`".repeat(
-    (shown.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3),
-  );
-  return `${fence}\n${shown}\n${fence}`;
+  return fenced(shown);
 }
 
 function needsOf({ needs, action }: Briefing): string[] {

@@ -1,11 +1,6 @@
-import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { promisify } from "node:util";
 import { stringify } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { writeFiles } from "../agents/attempt.js";
-import { BIN } from "../support/project.js";
+import { hordeIn } from "./horde.js";
 import { CLIS, coordinates, createWorld, fails, KEY, NO_RETRIES, PASS } from "./world.js";
 
 const positive = expect.toSatisfy((value) => value > 0);
@@ -15,26 +10,6 @@ const WRITER = stringify({
   version: "1",
   steps: [{ id: "write", scope: ["new.txt"], instructions: "{{task}}", acceptance: ["It is written"] }],
 });
-
-/** Runs horde with `provider` as the default. Of the agent CLIs, only the pinned one of this kind is on PATH. */
-function hordeIn(world, provider) {
-  const bin = join(world.root, "bin");
-  mkdirSync(bin);
-  symlinkSync(world.provider.program, join(bin, world.provider.kind));
-  symlinkSync(process.execPath, join(bin, "node"));
-  for (const tool of ["git", "sh", "bash", "env", "mkfifo", "ps", "uname"]) {
-    const path = execFileSync("sh", ["-c", 'command -v "$1" || true', "sh", tool], {
-      encoding: "utf8",
-    }).trim();
-    if (path) symlinkSync(path, join(bin, tool));
-  }
-  writeFiles(world.home, { ".config/horde/config.toml": stringify({ providers: provider }) });
-  const options = { cwd: world.repo, env: { ...world.env, PATH: bin } };
-  return async (...args) => {
-    const { stdout, stderr } = await promisify(execFile)(process.execPath, [BIN, ...args], options);
-    return { stdout, stderr, json: () => JSON.parse(stdout) };
-  };
-}
 
 describe.each(Object.entries(CLIS))("horde run with %s", (kind, { version, runs, completes }) => {
   test("puts uncommitted work on the branch, and records the model, version, tokens and cost", async () => {

@@ -67,7 +67,7 @@ const FORMATS = {
 };
 
 /** Plays `turns` on loopback, repeating the last. A turn is a reply, an HTTP error, or a handler. */
-async function serve(kind, turns, models) {
+export async function serve(kind, turns, models) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const send = (status, body, headers) => response.writeHead(status, headers).end(JSON.stringify(body));

@@ -27,7 +27,10 @@ export class Conversation {
   #model?: Model;
 
   constructor(private readonly request: AgentRequest) {
-    this.#messages = [{ role: "user", content: readFileSync(writePrompt(request), "utf8") }];
+    this.#messages = [
+      ...((request.thread?.messages ?? []) as ModelMessage[]),
+      { role: "user", content: readFileSync(writePrompt(request), "utf8") },
+    ];
     this.#toolbox = new Toolbox(request);
   }
 
@@ -39,6 +42,7 @@ export class Conversation {
       throw error;
     });
     if (ending.error) runner.log(`[error] ${ending.error}`);
+    else if (this.request.session) this.#reply.thread = { messages: this.#messages };
     return { ...this.#reply, ...ending };
   }
 
@@ -49,10 +53,11 @@ export class Conversation {
       const answer = await this.#answer(round > 0);
       if (!("calls" in answer)) return answer;
       this.#record(answer);
+      this.#messages.push(...answer.messages);
       if (answer.calls.length === 0) return this.#endOnText(answer);
       const { results, completion } = await this.#toolbox.run(answer.calls, answer.truncated);
+      this.#messages.push({ role: "tool", content: results });
       if (completion) return { text: completion };
-      this.#messages.push(...answer.messages, { role: "tool", content: results });
     }
     throw new Refusal(
       `the agent had not finished after ${rounds} rounds of tool calls`,

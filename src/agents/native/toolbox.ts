@@ -105,8 +105,14 @@ export class Toolbox {
       });
       if (!repeated) this.#repeats.add(call, output.value);
       this.#record(call.name, input, output);
-      if (call.name === COMPLETE && output.type === "text") return { results, completion: output.value };
-      results.push({ type: "tool-result", toolCallId: call.id, toolName: call.name, output });
+      const result = { type: "tool-result", toolCallId: call.id, toolName: call.name } as const;
+      // The last call gets a result too: providers refuse to continue a conversation in which one has none.
+      if (call.name === COMPLETE && output.type === "text")
+        return {
+          results: [{ ...result, output: { type: "text", value: "recorded" } }],
+          completion: output.value,
+        };
+      results.push({ ...result, output });
     }
     return { results };
   }

@@ -113,6 +113,7 @@ export class Reuse {
       ? undefined
       : differenceBetween(basis, await basisOf(this.#witness(this.session.schedule, context.settings), at));
     if (difference !== undefined) return difference;
+    if (attempt.continued !== assignment.conversation()) return "the conversation that it continues differs";
     // A planner's work includes the steps that it proposed.
     for (const { proposal } of task.state.steps[precedent.at]!.proposals ?? [])
       proposeSteps(this.session, at, JSON.parse(context.blobs.get(proposal)));
@@ -121,6 +122,8 @@ export class Reuse {
       attempt;
     const report: AttemptReport = {
       ...{ result, result_blob, overflowed, checks, artifacts, events_artifact, role, model, cli_version },
+      conversation: attempt.conversation,
+      continued: attempt.continued,
       state: "succeeded",
       usage: FREE,
       basis,

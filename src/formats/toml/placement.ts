@@ -11,7 +11,7 @@ const keys = (list: string): Set<string> => new Set(list.split(" "));
 /** The keys that have an effect on each sort of step. */
 const EFFECTIVE: Record<Kind | "inclusion", Set<string>> = {
   inclusion: keys(`${ANYWHERE} template inputs skills`),
-  agent: keys(`${ACTION} ${WORK} ${PROMPT} role acceptance tools skills`),
+  agent: keys(`${ACTION} ${WORK} ${PROMPT} role acceptance tools skills session`),
   command: keys(`${ACTION} ${WORK} command workspace step_budget_exempt`),
   environment: keys(`${ACTION} ${WORK} environment`),
   simulated: keys(`${ACTION} ${PROMPT} scope output_types`),

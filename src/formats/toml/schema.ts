@@ -76,6 +76,7 @@ export const stepKeys = {
   workspace: z.enum(["worktree", "checkout"]),
   must_change: z.boolean(),
   locks: names,
+  session: name.check(z.regex(/^(?!.*(\{\{|\$\{))\P{Cc}*$/u, "one line without placeholders")),
   attempts: z.int().check(z.gte(1), z.lte(20)),
   timeout_seconds: duration,
   backoff_seconds: seconds.check(z.gte(0)),

@@ -56,6 +56,7 @@ const STEP: Described<typeof stepKeys> = {
   workspace: "checkout runs the command in your own directory.",
   must_change: "An attempt that changes no file fails.",
   locks: "Steps that share a name take turns.",
+  session: "Agent steps with the same key continue one conversation, one at a time.",
   attempts: "How many times it may be tried.",
   timeout_seconds: "For each attempt. The default is the setting of that name.",
   backoff_seconds: "The wait between attempts.",
