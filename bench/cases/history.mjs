@@ -12,7 +12,7 @@ function multiply(dataDir) {
   const database = new Database(join(dataDir, "store/horde.db"));
   const copies = [
     "INSERT INTO tasks SELECT @number, @id, repo, template, objective, base, 'sha256:' || @hex, settings_hash, submission, status, created, sealed FROM tasks WHERE number = 1",
-    "INSERT INTO events SELECT @number, seq, kind, step, indices, attempt, data, at FROM events WHERE task = 1",
+    "INSERT INTO events SELECT @number, seq, kind, step, attempt, data, at FROM events WHERE task = 1",
     "INSERT INTO plans VALUES ('sha256:' || @hex, @number)",
     "INSERT INTO records SELECT @number, json FROM records WHERE task = 1",
     "INSERT INTO diffs SELECT @number, substr(digest, 1, 8) || @hex FROM diffs WHERE task = 1",

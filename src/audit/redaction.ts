@@ -1,9 +1,10 @@
+import { plannedStep } from "../plan/copies.js";
 import { asText, outline } from "../plan/expr.js";
 import { isAction, type Plan } from "../plan/plan.js";
 import type { TaskRecord } from "./record.js";
 
 function pinnedChecks(plan: Plan, id: string): unknown {
-  const step = plan.steps.find((each) => each.id === id);
+  const step = plannedStep(plan, id);
   const checks = step && isAction(step) ? step.do.with.checks : undefined;
   return checks === undefined ? undefined : outline(checks);
 }

@@ -1,11 +1,15 @@
 import { type Budget, strictest } from "../plan/budget.js";
+import { bodyOf } from "../plan/copies.js";
 import { suggest } from "../plan/nearest.js";
 import type { ActionStep, Expr, Fallbacks, Group, GroupStep, OutputRef, Step } from "../plan/plan.js";
+import { isAction } from "../plan/plan.js";
 import { quote, someOf } from "../plan/refusal.js";
+import { resultOfItem } from "./control.js";
 import type { Finding, Problem, Report } from "./diagnostic.js";
 import { checkFallbacks } from "./roles.js";
-import { BUILTIN_PREFIX } from "./template.js";
-import type { Open, Unit, UnitStep } from "./unit.js";
+import { filledScope } from "./scope.js";
+import { BUILTIN_PREFIX, ITERATION } from "./template.js";
+import type { Hole, Open, Unit, UnitStep } from "./unit.js";
 
 /** Inputs that are passed on twice double at each level, so a small file can ask for any amount of text. */
 const MOST_CHARACTERS = 128 * 1024 * 1024;
@@ -22,6 +26,8 @@ export interface Instance {
   /** What its inclusions pass down to the steps. */
   skills: string[];
   stepBudget?: number;
+  /** For one step's own texts: the repeating group behind each of its variables. */
+  variables?: Map<string, string>;
 }
 
 class TooMuchText extends Error {}
@@ -111,8 +117,10 @@ export class Expander {
         );
       }
       this.#ids.add(id);
-      const inner = step.child && this.#instanceOf(step, id, { ...instance, fallbacks }, report);
-      const planned = inner ? groupOf(id, inner) : this.#actionOf(step, id, instance);
+      const first = this.steps.length;
+      const inner = this.#place(step, id, step.child ? { ...instance, fallbacks } : instance, report);
+      const planned = this.steps[first]!;
+      if (step.control?.if !== undefined) planned.if = this.#fill(step.control.if, instance);
       if (group !== undefined) planned.in = group;
       if (step.needs.length > 0) {
         planned.needs =
@@ -122,9 +130,45 @@ export class Expander {
       }
       if (step.spec.join) planned.join = step.spec.join;
       this.#weigh((id.length + NODE_WEIGHT) * (1 + step.needs.length + (step.child?.outputs.size ?? 0)));
-      this.steps.push(planned);
       if (inner) this.#expand(inner);
     }
+  }
+
+  /** Adds the step, inside a group for each way in which it repeats. Returns the inclusion that is still to be expanded, if it is one. */
+  #place(step: UnitStep, outermost: string, outer: Instance, report: Report): Instance | undefined {
+    const { for_each: each, loop } = step.spec;
+    const variables = step.control && new Map<string, string>();
+    const instance = variables ? { ...outer, variables } : outer;
+    let [id, holder]: [string, string?] = [outermost];
+    const add = (planned: Step): void =>
+      void this.steps.push(holder === undefined ? planned : { ...planned, in: holder });
+    const wrap = (group: Group): void => {
+      add({ id, do: { group } });
+      [id, holder] = [bodyOf(id), id];
+    };
+    if (each) {
+      const result = resultOfItem(step);
+      const over = this.#fill(step.control!.over!, outer);
+      variables!.set(each.as, id);
+      wrap({ each: { ...each, over, result: { ...result, step: qualified(outer.group, result.step) } } });
+    }
+    if (loop) {
+      variables!.set(ITERATION, id);
+      wrap({ repeat: { ...loop, until: this.#fill(step.control!.until!, instance) } });
+    }
+    const inner = step.child && this.#instanceOf(step, id, instance, report);
+    const planned = inner ? groupOf(id, inner) : this.#actionOf(step, id, instance);
+    if (step.openScope && isAction(planned)) {
+      const parts = step.openScope.map((path) => this.#fill(path, instance));
+      Object.assign(
+        planned,
+        filledScope(parts, (index, finding) =>
+          report({ path: ["steps", step.index, "scope", index] }, finding),
+        ),
+      );
+    }
+    add(planned);
+    return inner;
   }
 
   #instanceOf(step: UnitStep, id: string, outer: Instance, report: Report): Instance {
@@ -183,12 +227,22 @@ export class Expander {
         ),
       };
     }
-    const args: Expr[] = [];
-    for (const part of open.parts) {
-      if (typeof part === "string") this.#append(args, part);
-      else if ("input" in part) this.#append(args, instance.inputs.get(part.input) ?? "");
-      else this.#append(args, { step: qualified(instance.group, part.step), path: part.path });
+    if ("op" in open) return { op: open.op, args: open.args.map((arg) => this.#fill(arg, instance)) };
+    if ("value" in open) {
+      const value = valueIn(open.value, instance);
+      this.#weigh(weightOf(value));
+      // Inputs are text, but one that is just an output or an item keeps its type for a condition.
+      return typeof value === "object" &&
+        value !== null &&
+        "op" in value &&
+        value.op === "text" &&
+        value.args.length === 1
+        ? value.args[0]!
+        : value;
     }
+    const args: Expr[] = [];
+    for (const part of open.parts)
+      this.#append(args, typeof part === "string" ? part : valueIn(part, instance));
     return args.every((arg) => typeof arg === "string") ? args.join("") : { op: "text", args };
   }
 
@@ -205,6 +259,12 @@ export class Expander {
       else if (arg !== "") args.push(arg);
     }
   }
+}
+
+function valueIn(hole: Hole, { inputs, variables, group }: Instance): Expr {
+  if ("input" in hole) return inputs.get(hole.input) ?? "";
+  if ("step" in hole) return { step: qualified(group, hole.step), path: hole.path };
+  return { var: variables!.get(hole.variable)!, ...(hole.path.length > 0 && { path: hole.path }) };
 }
 
 function weightOf(value: Expr): number {

@@ -1,3 +1,4 @@
+import { bodyOf } from "../plan/copies.js";
 import { suggest } from "../plan/nearest.js";
 import type { OutputRef } from "../plan/plan.js";
 import { quote, someOf } from "../plan/refusal.js";
@@ -51,9 +52,18 @@ function fieldOf(spec: StepSpec, id: string, path: string[]): Resolution {
 }
 
 /** Follows an inclusion's aliases down to the step that gives the value. */
-function outputOf(step: UnitStep, id: string, path: string[], orLastStep: boolean): Resolution {
+export function outputOf(step: UnitStep, id: string, path: string[], orLastStep: boolean): Resolution {
+  if (step.spec.for_each) {
+    if (path[0] === "results" || path[0] === "failed") return { step: id, path };
+    return bad(
+      `${quote(id)} runs for each item, so it has no output ${quote(path[0] ?? "")}`,
+      `use ${id}.results or ${id}.failed`,
+    );
+  }
+  if (step.spec.loop)
+    return outputOf({ ...step, spec: { ...step.spec, loop: undefined } }, bodyOf(id), path, orLastStep);
   if (!isInclusion(step))
-    return isDamaged(step, "kind", "template", "output_types")
+    return isDamaged(step, "kind", "template", "output_types", "for_each")
       ? { step: id, path }
       : fieldOf(step.spec, id, path);
   // Why the template could not be read has been reported.
@@ -73,7 +83,10 @@ function outputOf(step: UnitStep, id: string, path: string[], orLastStep: boolea
   }
   const [inner, innerPath] = [`${id}.${alias.step}`, [...alias.path, ...rest]];
   const producer = findStep(step.child, alias.step)?.at(-1);
-  return producer ? outputOf(producer, inner, innerPath, false) : { step: inner, path: innerPath };
+  // An alias for the results of a for_each, or into a loop, has been followed as far as it goes.
+  return producer && !producer.spec.for_each
+    ? outputOf(producer, inner, innerPath, false)
+    : { step: inner, path: innerPath };
 }
 
 export type IsNeed = (id: string) => boolean;

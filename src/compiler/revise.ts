@@ -1,6 +1,15 @@
+import { rewrite } from "../plan/expr.js";
 import { ancestorsOf, type PlanGraph, withDescendants } from "../plan/graph.js";
 import { canonicalJson, contentHash } from "../plan/hash.js";
-import { type ActionStep, type Expr, isAction, type OutputRef, type Step } from "../plan/plan.js";
+import {
+  type ActionStep,
+  type Expr,
+  isAction,
+  mapExprs,
+  type OutputRef,
+  type Step,
+  type Variable,
+} from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { PinnedPlan } from "./compile.js";
 import { isError, type Problem, type Report, type Source } from "./diagnostic.js";
@@ -9,6 +18,7 @@ import { Resolver } from "./inclusions.js";
 import type { StepSpec, Template, TemplateStep } from "./template.js";
 
 export interface Addition {
+  /** Of the plan as a task starts it: without bodies or copies. */
   graph: PlanGraph;
   /** The hash of the plan that is added to. */
   parent: string;
@@ -33,6 +43,8 @@ function standIn(
   const around = [...(graph.children.get(at) ?? []), ...(holder === undefined ? [] : graph.needs[holder]!)];
   const needs = [...graph.needs[at]!, ...around].flatMap((need) => local(graph.steps[need]!.id) ?? []);
   const spec: StepSpec = { id: local(step.id)!, needs: [...needs, ...alsoNeeds], join: "any" };
+  if (!isAction(step) && step.do.group.each)
+    return { ...spec, output_types: { results: "array", failed: "array" } };
   if (!isAction(step))
     return {
       ...spec,
@@ -55,21 +67,12 @@ function standIn(
   };
 }
 
-function mapRefs(expr: Expr, change: (ref: OutputRef) => OutputRef): Expr {
-  if (typeof expr !== "object" || expr === null) return expr;
-  if (Array.isArray(expr)) return expr.map((item) => mapRefs(item, change));
-  if ("step" in expr) return change(expr);
-  if ("op" in expr) return { ...expr, args: expr.args.map((arg) => mapRefs(arg, change)) };
-  return {
-    map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, mapRefs(item, change)])),
-  };
-}
-
 /** An inclusion has no outputs of its own, only aliases for those of its steps. */
 function throughAliases(graph: PlanGraph, step: ActionStep, index: number, report: Report): ActionStep {
-  const follow = (ref: OutputRef): OutputRef => {
+  const follow = (ref: OutputRef | Variable): Expr => {
+    if (!("step" in ref) || ref.path.length === 0) return ref;
     const target = graph.steps[graph.position.get(ref.step) ?? -1];
-    if (!target || isAction(target)) return ref;
+    if (!target || isAction(target) || target.do.group.each) return ref;
     const [name = "", ...rest] = ref.path;
     const { outputs = {} } = target.do.group;
     if (Object.hasOwn(outputs, name))
@@ -81,13 +84,7 @@ function throughAliases(graph: PlanGraph, step: ActionStep, index: number, repor
     );
     return ref;
   };
-  return {
-    ...step,
-    do: {
-      kind: step.do.kind,
-      with: (mapRefs({ map: step.do.with }, follow) as { map: Record<string, Expr> }).map,
-    },
-  };
+  return mapExprs(step, (expr) => rewrite(expr, follow)) as ActionStep;
 }
 
 /** Whether a proposed step may not be needed: it is a branch, or follows one that the planner does not. */
@@ -98,7 +95,9 @@ function mayBeSkipped(graph: PlanGraph, planner: number, added: Step[]): boolean
     added.flatMap(({ needs = [] }) => needs.flatMap(({ step }) => graph.position.get(step) ?? [])),
   );
   const before = [...needed].flatMap(upTo).filter((at) => !decided.has(at));
-  return [...added, ...before.map((at) => graph.steps[at]!)].some(({ needs }) => needs?.some(({ on }) => on));
+  return [...added, ...before.map((at) => graph.steps[at]!)].some(
+    (step) => step.if !== undefined || step.needs?.some(({ on }) => on),
+  );
 }
 
 /** Or a planner could turn any failure green, a rejection too, with a step that does nothing. */
@@ -121,7 +120,7 @@ function afterProposal(successor: Step, added: Step[], branches: boolean, report
       {
         code: "unreachable-step",
         message,
-        hint: "propose steps that neither have a when nor need a step with one; use attempts or checks for repairs",
+        hint: "propose steps that neither have a when or an if nor need a step with one; use attempts or checks for repairs",
       },
     );
   }
@@ -196,8 +195,9 @@ export function revisePlan({ graph, parent, steps, source, roles, skills, planne
   });
   if (planner) checkRepairs(graph, added, report);
   const branches = planner !== undefined && mayBeSkipped(graph, planner.at, added);
-  const existing = graph.steps.map((step, at) =>
-    planner?.successors.includes(at) ? afterProposal(step, added, branches, report) : step,
+  const successors = new Set(planner?.successors.map((at) => graph.steps[at]!.id));
+  const existing = graph.plan.steps.map((step) =>
+    successors.has(step.id) ? afterProposal(step, added, branches, report) : step,
   );
   if (problems.some(isError)) return { problems };
   const plan = { ...graph.plan, parent, steps: [...existing, ...added] };

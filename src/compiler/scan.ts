@@ -32,7 +32,19 @@ export interface Scope {
   unit: Unit;
   inputs: ReadonlySet<string>;
   isNeed: IsNeed;
+  /** The names of the step's own item and iteration. They hide inputs of the same name. */
+  variables?: readonly string[];
 }
+
+/** `name` may reach into an item, as in `package.folder`. */
+export function variableHole(name: string, { variables }: Scope): Hole | undefined {
+  if (!variables) return undefined;
+  const [variable = "", ...path] = name.split(".");
+  return variables.includes(variable) ? { variable, path } : undefined;
+}
+
+const holeFor = (name: string, scope: Scope): Hole | undefined =>
+  variableHole(name, scope) ?? (scope.inputs.has(name) ? { input: name } : undefined);
 
 /** What a match stands for: a replacement, a finding, or nothing if it is ordinary text. */
 type Meaning = (string | Hole)[] | Finding | undefined;
@@ -47,7 +59,8 @@ function nearMiss(code: Finding["code"], written: string, name: string, names: I
 }
 
 function inputMeaning(name: string, written: string, scope: Scope): Meaning {
-  if (scope.inputs.has(name)) return [{ input: name }];
+  const hole = holeFor(name, scope);
+  if (hole) return [hole];
   if (INPUT_NAME.test(name)) {
     if (scope.unit.template.damaged.has("inputs")) return [{ input: name }];
     const otherwise =
@@ -57,7 +70,7 @@ function inputMeaning(name: string, written: string, scope: Scope): Meaning {
     return {
       code: "unknown-input",
       message: `no input is named ${quote(name)}`,
-      hint: () => suggest(name, scope.inputs, otherwise),
+      hint: () => suggest(name, [...scope.inputs, ...(scope.variables ?? [])], otherwise),
     };
   }
   if (!LOOKS_LIKE_REFERENCE.test(name)) return undefined;
@@ -78,7 +91,8 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
   if (escapedDollar) return ["${"];
   if (escapedBraces) return [escapedBraces];
   if (afterDollar !== undefined) {
-    return scope.inputs.has(afterDollar.trim()) ? ["$", { input: afterDollar.trim() }] : [written];
+    const hole = holeFor(afterDollar.trim(), scope);
+    return hole ? ["$", hole] : [written];
   }
   if (input !== undefined) return inputMeaning(input.trim(), written, scope);
   if (reference !== undefined) {
@@ -91,9 +105,8 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
   }
   if (angledInput !== undefined) {
     const name = angledInput.trim();
-    return scope.inputs.has(name)
-      ? [{ input: name }]
-      : nearMiss("unknown-input", written, name, scope.inputs);
+    const hole = holeFor(name, scope);
+    return hole ? [hole] : nearMiss("unknown-input", written, name, scope.inputs);
   }
   const meaning = referenceMeaning(angledReference!, scope);
   if (meaning || !angledReference!.includes(".")) return meaning;

@@ -10,6 +10,15 @@ export interface StepSpec {
   needs?: string[];
   when?: { step: string; status: Outcome };
   join?: "any";
+  if?: string;
+  loop?: { until: string; max: number; on_max?: "continue" };
+  for_each?: {
+    over: string | Json[];
+    as: string;
+    concurrency?: number;
+    max_items?: number;
+    max_failures?: number;
+  };
   template?: string;
   inputs?: Record<string, string>;
   role?: string;
@@ -87,3 +96,6 @@ export const BUILTIN_PREFIX = "builtin:";
 export const OBJECTIVE = "task";
 
 export const INPUT_NAME = /^[\p{L}\p{M}\p{N}_-]+$/u;
+
+/** Inside a loop, the number of the pass. */
+export const ITERATION = "iteration";

@@ -1,15 +1,23 @@
-import type { Need, OutputRef } from "../plan/plan.js";
+import type { Need, Operator, OutputRef } from "../plan/plan.js";
 import type { Place } from "./diagnostic.js";
 import { isDamaged, type Template, type TemplateStep } from "./template.js";
 
 /** A placeholder in the author's text. */
-export type Hole = { input: string } | OutputRef;
+export type Hole = { input: string } | { variable: string; path: string[] } | OutputRef;
 
 /** The author's text after its one scan. A plain string has no placeholders. */
 export type Text = string | { parts: (string | Hole)[] };
 
 /** A value of a step, with its texts scanned. */
-export type Open = Text | number | boolean | null | Open[] | { map: Record<string, Open> };
+export type Open =
+  | Text
+  | number
+  | boolean
+  | null
+  | Open[]
+  | { map: Record<string, Open> }
+  | { value: Hole }
+  | { op: Operator; args: Open[] };
 
 export interface UnitStep extends TemplateStep {
   needs: Need[];
@@ -17,6 +25,9 @@ export interface UnitStep extends TemplateStep {
   child?: Unit;
   /** An action's `with`, or an inclusion's inputs. */
   values: Record<string, Open>;
+  control?: { if?: Open; until?: Open; over?: Open };
+  /** Its scope, if that has placeholders. */
+  openScope?: Text[];
 }
 
 /** A template with its names resolved. It is checked once, however often it is included. */
@@ -56,7 +67,8 @@ export function findStep(unit: Unit, id: string): UnitStep[] | undefined {
   if (own) return [own];
   for (const [prefix, rest] of cuts(id)) {
     const holder = unit.byId.get(prefix);
-    const inner = holder?.child && findStep(holder.child, rest);
+    // The steps of a body that repeats have no one name.
+    const inner = holder?.child && !holder.spec.loop && !holder.spec.for_each && findStep(holder.child, rest);
     if (inner) return [holder, ...inner];
   }
   return undefined;

@@ -1,3 +1,4 @@
+import { readControl } from "./control.js";
 import type { Finding, Fragment, KeyPath, Place } from "./diagnostic.js";
 import { type Scope, scanText } from "./scan.js";
 import { keepValuesAsData } from "./shell/argv.js";
@@ -29,11 +30,12 @@ const mapValues = <From, To>(
  */
 export function readValues(
   step: UnitStep,
-  scope: Scope,
+  outer: Scope,
   reportAt: (place: Place, finding: Finding) => void,
 ): object {
   const { spec, values } = step;
-  const { source } = scope.unit.template;
+  const { source } = outer.unit.template;
+  const scope = readControl(step, outer, (site, finding) => reportAt({ source, site }, finding));
   const placeOf = (path: KeyPath, fragment?: Fragment): Place =>
     path[0] === "instructions" && step.instructionsSource
       ? { source: step.instructionsSource, site: { path: [], fragment } }
@@ -46,6 +48,16 @@ export function readValues(
     keepValuesAsData(words, (index, finding) => reportAt(placeOf([...path, index]), finding));
 
   const pinned: Record<string, unknown> = { ...spec };
+  if (step.control) {
+    const { if: condition, until, over } = step.control;
+    Object.assign(pinned, {
+      if: condition,
+      loop: spec.loop && { ...spec.loop, until },
+      for_each: spec.for_each && { ...spec.for_each, over },
+    });
+  }
+  if (spec.scope?.some((path) => path.includes("{{")))
+    pinned.scope = step.openScope = texts(spec.scope, "scope");
   if (spec.template !== undefined) {
     if (spec.inputs)
       pinned.inputs = step.values = mapValues(spec.inputs, (value, name) => text(value, "inputs", name));

@@ -1,6 +1,6 @@
 import { type AttemptRecord, outputsOf } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
-import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
+import { type PlanGraph, passBefore, withDescendants, withEnclosing } from "../plan/graph.js";
 import { type ActionStep, isAction, type Need } from "../plan/plan.js";
 import { exhaustedBudget } from "../scheduler/budget.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
@@ -11,7 +11,12 @@ import type { Session } from "./session.js";
 /** The needs that a step is told about. The first steps of an inclusion have the inclusion's needs. */
 export function toldNeeds(graph: PlanGraph, at: number): { need: Need; actions: number[] }[] {
   const holder = withEnclosing(graph, at).find((node) => graph.needs[node]!.length > 0) ?? at;
-  return (graph.steps[holder]!.needs ?? []).map((need) => ({
+  // Every step of a loop is also told how the pass before went.
+  const passes = withEnclosing(graph, at).flatMap((node) => passBefore(graph, node) ?? []);
+  return [
+    ...(graph.steps[holder]!.needs ?? []),
+    ...passes.map((pass): Need => ({ step: graph.steps[pass]!.id })),
+  ].map((need) => ({
     need,
     actions: withDescendants(graph, graph.position.get(need.step)!).filter((node) =>
       isAction(graph.steps[node]!),

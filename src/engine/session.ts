@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
-import type { PlanGraph } from "../plan/graph.js";
+import { outputsOf } from "../plan/attempt.js";
+import { adoptPlan } from "../plan/copies.js";
 import { sha256Hex } from "../plan/hash.js";
+import type { Plan } from "../plan/plan.js";
 import { applyEvent } from "../scheduler/apply.js";
 import type { Event, Fact } from "../scheduler/events.js";
 import { advance, type Decision, type Schedule, scheduleOf } from "../scheduler/schedule.js";
@@ -62,7 +64,9 @@ export class Session {
     this.journal = store.journal(row);
     this.inbox = store.inbox(row);
     this.reviser = options.reviserFor(settings);
-    this.schedule = scheduleOf(graph, state, settings.fallbacks);
+    this.schedule = scheduleOf(graph, state, settings.fallbacks, (attempt) =>
+      outputsOf(attempt, store.blobs),
+    );
     this.context = {
       task: row.id,
       planHash: state.planHash,
@@ -111,12 +115,17 @@ export class Session {
     applyEvent(this.schedule.graph, this.state, event);
     this.#write([event]);
     if (fact.kind === "task.resumed" || "added" in fact)
-      this.schedule = scheduleOf(this.schedule.graph, this.state, this.schedule.fallbacks);
+      this.schedule = scheduleOf(
+        this.schedule.graph,
+        this.state,
+        this.schedule.fallbacks,
+        this.schedule.load,
+      );
   }
 
   /** Goes on under a plan with more steps. The graph is changed in place, since all who hold it must see them. */
-  adopt(graph: PlanGraph, revision: Fact): void {
-    Object.assign(this.schedule.graph, graph);
+  adopt(plan: Plan, revision: Fact): void {
+    adoptPlan(this.schedule.graph, plan);
     this.note(revision);
   }
 

@@ -4,10 +4,13 @@ import { type Diagnostic, locateAll } from "../compiler/diagnostic.js";
 import { OBJECTIVE } from "../compiler/template.js";
 import { simulate } from "../engine/simulate.js";
 import { roleOf, type Tool, type Place as Workplace, placeOf as workplaceOf } from "../plan/action.js";
+import { addCopy, readingOrder, repetitionOf, runGraphOf } from "../plan/copies.js";
+import { outline } from "../plan/expr.js";
 import { fallbackChain } from "../plan/fallbacks.js";
 import { fallbacksAt, flatten, graphOf, type PlanGraph } from "../plan/graph.js";
-import type { ActionStep, Kind, Outcome } from "../plan/plan.js";
-import { messageOf, Refusal } from "../plan/refusal.js";
+import type { ActionStep, Kind, Outcome, Plan } from "../plan/plan.js";
+import { messageOf, quote, Refusal } from "../plan/refusal.js";
+import { controlAround } from "../plan/written.js";
 import type { TaskState } from "../scheduler/state.js";
 import { executorOf, slotsOf } from "../settings/executor.js";
 import type { Settings } from "../settings/schema.js";
@@ -19,7 +22,7 @@ import { Repository } from "../workspace/repository.js";
 import { checkBudget } from "./budget-check.js";
 import { Project } from "./compile.js";
 import { checkDelivery } from "./delivery-checks.js";
-import { conditionsOf, foresee } from "./foresight.js";
+import { assumed, conditionsOf, foresee } from "./foresight.js";
 import { lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
@@ -44,6 +47,8 @@ export interface ForeseenStep {
   wave: number | null;
   needs: string[];
   when: { step: string; status: Outcome }[];
+  /** Its `if`, `loop` and `for_each`, and those around it. The dry run takes conditions on outputs to hold. */
+  control?: string;
   runs_in: Workplace;
   scope: string[];
   locks: string[];
@@ -69,6 +74,24 @@ export interface DryRun {
   steps: ForeseenStep[];
   warnings: string[];
   diagnostics: Diagnostic[];
+}
+
+/** A run in which nothing fails. A step that repeats and is not reached in it still gets one copy, so that it can be shown. */
+function rehearsed(plan: Plan, settings: Settings): { graph: PlanGraph; success: TaskState } {
+  const graph = runGraphOf(assumed(plan));
+  const success = simulate(graph, settings, () => ({ state: "succeeded" }));
+  for (const [at, step] of graph.steps.entries()) {
+    const repetition =
+      graph.children.get(at)?.length === 0 && success.steps[at]?.status !== "succeeded"
+        ? repetitionOf(step)
+        : undefined;
+    const fault = success.steps[at]?.error;
+    if (fault !== undefined)
+      throw new Refusal(`step ${quote(step.id)} would fail: ${fault}`, "correct the template or its inputs");
+    const [item] = repetition?.each ? [outline(repetition.each.over)].flat() : [1];
+    if (repetition && item !== undefined) addCopy(graph, step.id, repetition.each ? 0 : 1, item);
+  }
+  return { graph, success };
 }
 
 function wavesOf(graph: PlanGraph, { steps }: TaskState): string[][] {
@@ -136,12 +159,12 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
     input,
   );
   checkExpectedHash(hash, input.expect);
-  const graph = graphOf(plan);
+  const written = graphOf(plan);
 
   const warnings = new Warnings();
   const given = { ...project.settings, concurrency: input.concurrency ?? project.settings.concurrency };
-  const roles = rolesOf(graph, given);
-  await warnings.unlessRefused(() => checkPlan(graph, given, place.env));
+  const roles = rolesOf(written, given);
+  await warnings.unlessRefused(() => checkPlan(written, given, place.env));
   const skills = (await warnings.unlessRefused(() => pinSkills(plan, given, place.repo)))?.pinned ?? {};
   const settings = (await warnings.unlessRefused(() => withDefaultProvider(given, roles, place))) ?? given;
   const hostEnv = (await warnings.unlessRefused(() => hostEnvOf(place))) ?? place.env;
@@ -153,15 +176,15 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
   if (base !== null) {
     const repository = Repository.forReading(place.repo, place.env);
     await warnings.unlessRefused(() =>
-      checkDelivery(graph, settings, repository, base, input.base !== undefined, hostEnv),
+      checkDelivery(written, settings, repository, base, input.base !== undefined, hostEnv),
     );
   }
 
-  const success = simulate(graph, settings, () => ({ state: "succeeded" }));
+  const { graph, success } = rehearsed(plan, settings);
   const waves = wavesOf(graph, success);
   const waveOf = new Map(waves.flatMap((ids, index) => ids.map((id) => [id, index + 1])));
   const masker = maskerFor(settings, hostEnv);
-  const steps = flatten(graph).map(({ step, needs }): ForeseenStep => {
+  const steps = flatten(graph, readingOrder(graph)).map(({ step, needs }): ForeseenStep => {
     const { id, scope = [], locks = [], attempts = 1 } = step;
     const at = graph.position.get(id)!;
     const { action, needs: reports } = foresee(graph, success, at);
@@ -171,6 +194,7 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
       wave: waveOf.get(id) ?? null,
       needs,
       when: conditionsOf(graph, at).map((need) => ({ step: need.step, status: need.on })),
+      control: controlAround(written, written.position.get(step.copyOf ?? id)!),
       runs_in: workplaceOf(step),
       scope,
       locks,

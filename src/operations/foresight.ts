@@ -1,9 +1,20 @@
 /** What a step would be given, as far as that is known before anything has run. */
 import { toldNeeds } from "../engine/assignment.js";
 import type { Action } from "../plan/action.js";
-import { evaluate, refName } from "../plan/expr.js";
+import { evaluate, literalOf, refName, rewrite } from "../plan/expr.js";
 import { type PlanGraph, withEnclosing } from "../plan/graph.js";
-import type { ActionStep, Expr, Need } from "../plan/plan.js";
+import {
+  type ActionStep,
+  type Expr,
+  isAction,
+  type Json,
+  mapExprs,
+  type Need,
+  type OutputRef,
+  type Plan,
+  type Step,
+  type Variable,
+} from "../plan/plan.js";
 import type { TaskState } from "../scheduler/state.js";
 import type { NeedReport } from "../steps/context.js";
 
@@ -11,7 +22,7 @@ const placeholder = (step: string, ...path: string[]): string => `\${${refName({
 
 /** A placeholder is among no input's choices, so that check is left to the run. */
 function withoutChoices(expr: Expr): Expr {
-  if (typeof expr !== "object" || expr === null || "step" in expr) return expr;
+  if (typeof expr !== "object" || expr === null || "step" in expr || "var" in expr) return expr;
   if (Array.isArray(expr)) return expr.map(withoutChoices);
   if ("op" in expr)
     return {
@@ -21,6 +32,42 @@ function withoutChoices(expr: Expr): Expr {
   return {
     map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, withoutChoices(item)])),
   };
+}
+
+/** The plan as it runs if every condition on an output holds: a loop makes one pass, and an unknown list has one item. */
+export function assumed(plan: Plan): Plan {
+  const readsOutputs = (expr: Expr): boolean =>
+    JSON.stringify(rewrite(expr, () => null)) !== JSON.stringify(expr);
+  const steps = plan.steps.map((step): Step => {
+    const guarded = step.if !== undefined && readsOutputs(step.if) ? { ...step, if: true } : step;
+    if (isAction(guarded)) return guarded;
+    const { repeat, each } = guarded.do.group;
+    const group = { ...guarded.do.group, repeat: repeat && { ...repeat, until: true }, each };
+    if (each && readsOutputs(each.over) && !Array.isArray(each.over))
+      group.each = { ...each, over: [literalOf(sampleItem(plan, guarded.id, each.as))] };
+    return { ...guarded, do: { group } };
+  });
+  return { ...plan, steps };
+}
+
+/** A placeholder for an item, with each key that the body reads. */
+function sampleItem(plan: Plan, group: string, name: string): Json {
+  const sample: Record<string, Json> = {};
+  const note = (leaf: OutputRef | Variable): Expr => {
+    const path = "var" in leaf && leaf.var === group ? (leaf.path ?? []) : [];
+    let table = sample;
+    path.forEach((key, depth) => {
+      if (typeof table[key] !== "object")
+        table[key] = depth === path.length - 1 ? `{{${[name, ...path].join(".")}}}` : {};
+      table = table[key] as Record<string, Json>;
+    });
+    return leaf;
+  };
+  for (const step of plan.steps) {
+    mapExprs(step, (expr) => rewrite(expr, note));
+    if (isAction(step)) rewrite(step.scopeFrom ?? null, note);
+  }
+  return Object.keys(sample).length > 0 ? sample : `{{${name}}}`;
 }
 
 /** The branch conditions on a step and on the inclusions around it. */
@@ -39,7 +86,7 @@ export function foresee(
   success: TaskState,
   at: number,
 ): { action: Action; needs: NeedReport[] } {
-  const statusOf = (node: number): string => success.steps[node]!.status;
+  const statusOf = (node: number): string => success.steps[node]?.status ?? "skipped";
   const isReached = statusOf(at) !== "skipped";
   const needs = toldNeeds(graph, at).flatMap(({ need, actions }) =>
     actions.map((node): NeedReport => {

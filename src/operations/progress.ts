@@ -1,3 +1,4 @@
+import { readingOrder } from "../plan/copies.js";
 import { withEnclosing } from "../plan/graph.js";
 import { isAction } from "../plan/plan.js";
 import { someOf } from "../plan/refusal.js";
@@ -53,15 +54,18 @@ function whyWaiting({ graph, state, running }: Schedule, at: number, conditions:
 }
 
 export function progressOf(task: StoredTask, schedule: Schedule, conditions: Conditions): Progress {
-  const steps = task.graph.steps.flatMap((step, at) => {
-    if (!isAction(step)) return [];
+  const steps = readingOrder(task.graph).flatMap((at): StepProgress | [] => {
+    const step = task.graph.steps[at]!;
+    // Until it has copies, a step that repeats stands for them.
+    if (!isAction(step) && task.graph.children.get(at)!.length > 0) return [];
+    const most = (isAction(step) && step.attempts) || 1;
     const { status, reason, attempts, failures } = task.state.steps[at]!;
     return {
       name: step.id,
       state: status,
       role: attempts.at(-1)?.role,
-      attempt: Math.min(failures + 1, step.attempts ?? 1),
-      attempts: step.attempts ?? 1,
+      attempt: Math.min(failures + 1, most),
+      attempts: most,
       elapsed_ms: timeSpent(task, attempts),
       why:
         status === "pending"

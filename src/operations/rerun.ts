@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { Graph } from "@dagrejs/graphlib";
 import * as z from "zod/mini";
 import { OBJECTIVE } from "../compiler/template.js";
+import { writtenName } from "../plan/copies.js";
 import { flatten, type PlanGraph, withDescendants } from "../plan/graph.js";
 import { isAction } from "../plan/plan.js";
 import { quote, Refusal, someOf } from "../plan/refusal.js";
@@ -31,7 +32,9 @@ export type RerunInput = z.infer<typeof rerunInput>;
 
 function withFollowers(graph: PlanGraph, names: string[]): string[] {
   const starts = names.flatMap((name) => {
-    const at = graph.position.get(name);
+    const at =
+      graph.position.get(name) ??
+      graph.position.get(graph.steps.find(({ id }) => writtenName(id) === writtenName(name))?.id ?? name);
     if (at !== undefined)
       return withDescendants(graph, at)
         .map((inner) => graph.steps[inner]!)

@@ -1,5 +1,8 @@
 import * as z from "zod/mini";
 import { BUDGET_UNITS, type Budget } from "../plan/budget.js";
+import { repetitionOf } from "../plan/copies.js";
+import { graphOf, withEnclosing } from "../plan/graph.js";
+import type { Step } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { hasEnded } from "../scheduler/state.js";
@@ -30,9 +33,17 @@ const settingsOf = ({ store, task }: Owned): Settings => JSON.parse(store.blobs.
 export function checkRemainingAgents(owned: Owned, reopened: number[]): AgentChoice[] {
   const { graph, state } = owned.task;
   const [settings, again] = [settingsOf(owned), new Set(reopened)];
+  const written = graphOf(graph.plan);
+  // A body has no state of its own. It may run again while the group that repeats it has not ended.
+  const mayRun = (step: Step, isOwn: boolean): boolean => {
+    const at = isOwn || repetitionOf(step) ? graph.position.get(step.id) : undefined;
+    return at !== undefined && (again.has(at) || !hasEnded(state.steps[at]!));
+  };
   return checkAgents(
     settings,
-    rolesOf(graph, settings, (at) => again.has(at) || !hasEnded(state.steps[at]!)),
+    rolesOf(written, settings, (at) =>
+      withEnclosing(written, at).some((node) => mayRun(written.steps[node]!, node === at)),
+    ),
     owned.place,
     owned.hostEnv,
   );

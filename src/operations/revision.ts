@@ -5,10 +5,10 @@ import type { Reviser } from "../engine/coordination/revisions.js";
 import { sourceOf } from "../formats/text-file.js";
 import { readStep } from "../formats/toml/step.js";
 import { graphOf } from "../plan/graph.js";
+import { namesHordeFiles } from "../plan/paths.js";
 import type { ActionStep } from "../plan/plan.js";
 import { quote, Refusal } from "../plan/refusal.js";
 import type { Settings } from "../settings/schema.js";
-import { namesHordeFiles } from "../workspace/boundary.js";
 import { checkBudget } from "./budget-check.js";
 import type { Place } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf } from "./preflight.js";
@@ -24,6 +24,8 @@ function checkAllowed({ spec, index }: TemplateStep, isProposal: boolean, report
   if (spec.template !== undefined)
     refuse("template", invalid("a template cannot be included in a running plan", "list its steps"));
   if (spec.kind === "delivery") refuse("kind", invalid("a delivery cannot be added to a running plan"));
+  for (const key of ["loop", "for_each"] as const)
+    if (spec[key]) refuse(key, invalid(`a ${key} cannot be added to a running plan`, "list the steps"));
   if (!isProposal) return;
   // What a planner proposes can reach no further than an agent could.
   if (spec.workspace) refuse("workspace", invalid("a proposed step may not run in the user's checkout"));
@@ -61,7 +63,7 @@ export function reviserFor(settings: Settings, place: Place, hostEnv: NodeJS.Pro
     const { problems, pinned } = revisePlan({
       graph,
       parent,
-      steps: steps.filter(({ spec }) => spec.template === undefined),
+      steps: steps.filter(({ spec }) => spec.template === undefined && !spec.loop && !spec.for_each),
       source,
       roles,
       skills: Object.keys(settings.pinned_skills ?? {}),
@@ -75,7 +77,7 @@ export function reviserFor(settings: Settings, place: Place, hostEnv: NodeJS.Pro
       );
 
     const revised = graphOf(pinned.plan);
-    const isNew = (at: number): boolean => at >= graph.steps.length;
+    const isNew = (at: number): boolean => at >= graph.plan.steps.length;
     const newRoles = rolesOf(revised, settings, isNew);
     const idle = newRoles.find(
       (role) => settings.providers[settings.executors[role]!.provider ?? "default"]!.kind === undefined,
@@ -89,7 +91,6 @@ export function reviserFor(settings: Settings, place: Place, hostEnv: NodeJS.Pro
     checkAgents(settings, newRoles, place, hostEnv);
     return {
       ...pinned,
-      graph: revised,
       warnings: [...problems.map(describe), ...checkBudget(budget, settings, newRoles)],
     };
   };

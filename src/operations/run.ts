@@ -137,7 +137,7 @@ export function createTask(
   return loadTask(
     store,
     store.create({ id, repo: place.repo, template, objective, base, ...pins }, submission),
-    graph,
+    graph.plan,
   );
 }
 

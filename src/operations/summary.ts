@@ -1,5 +1,6 @@
 import { type AttemptRecord, outputsOf, SUMMARY_CHARACTERS, startOf } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
+import { positionOf, readingOrder, repetitionOf } from "../plan/copies.js";
 import { asText } from "../plan/expr.js";
 import { isAction, type Json, type Kind } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
@@ -15,7 +16,8 @@ import { checkInput, placeOf } from "./operation.js";
 
 export interface StepSummary {
   name: string;
-  kind: Kind;
+  /** A step that repeats is listed, and then each of its copies. An inclusion is listed only if its condition failed. */
+  kind: Kind | "loop" | "for_each" | "inclusion";
   state: StepStatus | "interrupted";
   reason: SkipReason | null;
   /** Interrupted and cancelled attempts do not count. */
@@ -85,23 +87,25 @@ export function attemptState(
 export const counts = ({ state }: AttemptRecord): boolean => state !== "interrupted" && state !== "cancelled";
 
 export function stepSummaries(task: StoredTask): StepSummary[] {
-  return task.graph.steps.flatMap((step, at) => {
-    if (!isAction(step)) return [];
-    const state = task.state.steps[at]!;
+  return readingOrder(task.graph).flatMap((at) => {
+    const [step, state] = [task.graph.steps[at]!, task.state.steps[at]!];
+    const repetition = repetitionOf(step);
+    if (!isAction(step) && !repetition && state.error === undefined) return [];
     const [last, deciding] = [state.attempts.at(-1), decidingAttempt(state)];
     const result = deciding?.result?.result;
     const isAsking = state.status === "pending" && questionBefore(task.state, step.id)?.step === step.id;
     const wasInterrupted =
-      task.state.status === "interrupted" && last !== undefined && attemptState(task, last) === "interrupted";
+      task.state.status === "interrupted" &&
+      (last ? attemptState(task, last) === "interrupted" : state.status === "running");
     return {
       name: step.id,
-      kind: step.do.kind,
+      kind: isAction(step) ? step.do.kind : repetition?.each ? "for_each" : repetition ? "loop" : "inclusion",
       state: isAsking ? "waiting" : wasInterrupted ? "interrupted" : state.status,
       reason: state.reason ?? null,
       attempts: state.attempts.filter(counts).length,
       accepted: deciding ? deciding.state === "succeeded" : null,
       result: result === undefined ? null : startOf(asText(result), SUMMARY_CHARACTERS),
-      error: (state.status !== "skipped" && !last?.paused && last?.error) || null,
+      error: state.error || (state.status !== "skipped" && !last?.paused && last?.error) || null,
       reused_from: deciding?.reused_from,
       rerun_reason: state.attempts.find((attempt) => attempt.rerun_reason)?.rerun_reason,
     };
@@ -133,7 +137,7 @@ export function summaryOf(store: Store, task: StoredTask): Summary {
   const outputs: [string, Json][] = [];
   const warnings: string[] = [];
   for (const [alias, ref] of Object.entries(graph.plan.outputs)) {
-    if (state.steps[graph.position.get(ref.step)!]!.status !== "succeeded") continue;
+    if (state.steps[positionOf(graph, ref.step) ?? -1]?.status !== "succeeded") continue;
     try {
       outputs.push([alias, readOutput(graph, state, ref, (attempt) => outputsOf(attempt, store.blobs))]);
     } catch (error) {

@@ -5,10 +5,12 @@ import { type Diagnostic, isError, locateAll, type Problem } from "../compiler/d
 import { LOCK_FILE } from "../formats/lock-file.js";
 import { sourceOf } from "../formats/text-file.js";
 import { roleOf } from "../plan/action.js";
+import { repetitionOf } from "../plan/copies.js";
 import { refName } from "../plan/expr.js";
 import { flatten, graphOf } from "../plan/graph.js";
 import { isAction, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
+import { controlAround } from "../plan/written.js";
 import { EXAMPLE_OBJECTIVE, Project, templateKey, valueKeys } from "./compile.js";
 import { lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
@@ -32,6 +34,8 @@ export interface PlannedStep {
   attempts: number;
   when?: { step: string; status: Outcome };
   join?: "any";
+  /** Its `if`, `loop` and `for_each`, and those around it, in words. */
+  control?: string;
 }
 
 export interface Validation {
@@ -50,7 +54,9 @@ export interface Validation {
 const NO_PLAN = { plan_hash: null, pins: {}, outputs: {}, steps: [] };
 
 export function plannedSteps(plan: Plan): PlannedStep[] {
-  return flatten(graphOf(plan)).map(({ step, needs }) => {
+  const graph = graphOf(plan);
+  const isPlain = plan.steps.every((step) => step.if === undefined && !repetitionOf(step));
+  return flatten(graph).map(({ step, needs }) => {
     const planned: PlannedStep = {
       id: step.id,
       kind: step.do.kind,
@@ -62,7 +68,14 @@ export function plannedSteps(plan: Plan): PlannedStep[] {
     const branch = step.needs?.find((need) => need.on);
     if (branch) planned.when = { step: branch.step, status: branch.on! };
     if (step.join) planned.join = step.join;
-    return planned;
+    if (isPlain) return planned;
+    const unmarked = (id: string): string => id.replaceAll("[]", "");
+    return {
+      ...planned,
+      id: unmarked(step.id),
+      needs: needs.map(unmarked),
+      control: controlAround(graph, graph.position.get(step.id)!),
+    };
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Expr, Json, OutputRef } from "./plan.js";
+import type { Expr, Json, OutputRef, Variable } from "./plan.js";
 import { quote, Refusal, someOf } from "./refusal.js";
 
 /** Strings are inserted as they are, everything else as compact JSON. */
@@ -19,6 +19,8 @@ export function evaluate(expr: Expr, read: (ref: OutputRef) => Json, choose = on
   if (typeof expr !== "object" || expr === null) return expr;
   if (Array.isArray(expr)) return expr.map((item) => evaluate(item, read, choose));
   if ("step" in expr) return read(expr);
+  // Only outside a task is a variable still in place.
+  if ("var" in expr) return `{{${[`${expr.var}[]`, ...(expr.path ?? [])].join(".")}}}`;
   if ("op" in expr) {
     const texts = expr.args.map((arg) => asText(evaluate(arg, read, choose)));
     return expr.op === "text" ? texts.join("") : choose(texts[0]!, texts.slice(1));
@@ -50,4 +52,21 @@ export function outline(expr: Expr): Json {
     (ref) => `\${${refName(ref)}}`,
     (value) => value,
   );
+}
+
+/** The expression with each reference and variable replaced. */
+export function rewrite(expr: Expr, change: (leaf: OutputRef | Variable) => Expr): Expr {
+  if (typeof expr !== "object" || expr === null) return expr;
+  if (Array.isArray(expr)) return expr.map((item) => rewrite(item, change));
+  if ("step" in expr || "var" in expr) return change(expr);
+  if ("op" in expr) return { op: expr.op, args: expr.args.map((arg) => rewrite(arg, change)) };
+  return {
+    map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, rewrite(item, change)])),
+  };
+}
+
+export function literalOf(value: Json): Expr {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(literalOf);
+  return { map: Object.fromEntries(Object.entries(value).map(([key, item]) => [key, literalOf(item)])) };
 }

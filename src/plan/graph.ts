@@ -1,6 +1,6 @@
 import { type ActionStep, type Fallbacks, type GroupStep, isAction, type Plan, type Step } from "./plan.js";
 
-/** A plan's structure, with steps named by their position in `plan.steps`. */
+/** A plan's structure, with steps named by their position in `steps`. Steps are only ever appended. */
 export interface PlanGraph {
   plan: Plan;
   steps: Step[];
@@ -8,20 +8,43 @@ export interface PlanGraph {
   needs: number[][];
   parent: (number | undefined)[];
   children: Map<number, number[]>;
+  /** In a task's graph, the body of each group that repeats. */
+  bodies: Map<string, Step[]>;
 }
 
-export function graphOf(plan: Plan): PlanGraph {
-  const { steps } = plan;
-  const position = new Map<string, number>();
-  for (let at = 0; at < steps.length; at++) position.set(steps[at]!.id, at);
-  const needs = steps.map((step) => step.needs?.map((need) => position.get(need.step)!) ?? []);
-  const parent = steps.map((step) => (step.in === undefined ? undefined : position.get(step.in)));
-  const children = new Map<number, number[]>();
-  steps.forEach((step, at) => {
+export function appendSteps(graph: PlanGraph, steps: readonly Step[]): void {
+  const { position, children } = graph;
+  for (const step of steps) position.set(step.id, graph.steps.push(step) - 1);
+  for (const step of steps) {
+    const at = graph.needs.push(step.needs?.map((need) => position.get(need.step)!) ?? []) - 1;
+    const group = step.in === undefined ? undefined : position.get(step.in);
+    graph.parent.push(group);
     if (!isAction(step)) children.set(at, []);
-    if (parent[at] !== undefined) children.get(parent[at])!.push(at);
-  });
-  return { plan, steps, position, needs, parent, children };
+    if (group !== undefined) children.get(group)!.push(at);
+  }
+}
+
+/** The plan as it is written, with each body that repeats once. */
+export function graphOf(plan: Plan): PlanGraph {
+  const graph: PlanGraph = {
+    plan,
+    steps: [],
+    position: new Map(),
+    needs: [],
+    parent: [],
+    children: new Map(),
+    bodies: new Map(),
+  };
+  appendSteps(graph, plan.steps);
+  return graph;
+}
+
+/** For a pass of a loop, the pass before it. */
+export function passBefore(graph: PlanGraph, at: number): number | undefined {
+  const group = graph.parent[at];
+  if (group === undefined || !(graph.steps[group] as GroupStep).do.group.repeat) return undefined;
+  const passes = graph.children.get(group)!;
+  return passes[passes.lastIndexOf(at) - 1];
 }
 
 /** The step itself, then the groups around it, innermost first. */
@@ -49,26 +72,33 @@ export function fallbacksAt(graph: PlanGraph, at: number, base: Fallbacks): Fall
  * The plan without its groups. A step that needs a group needs the group's last steps,
  * and a group's first steps need what the group needs.
  */
-export function flatten(graph: PlanGraph): { step: ActionStep; needs: string[] }[] {
+export function flatten(
+  graph: PlanGraph,
+  order: number[] = [...graph.steps.keys()],
+): { step: ActionStep; needs: string[] }[] {
   const known = new Map<number, string[]>();
   const lastSteps = (at: number): string[] => {
     const children = graph.children.get(at);
     if (!children) return [graph.steps[at]!.id];
     if (!known.has(at)) {
-      const needed = new Set(children.flatMap((child) => graph.needs[child]!));
+      const needed = new Set(children.flatMap((child) => [...graph.needs[child]!, passBefore(graph, child)]));
       known.set(at, children.filter((child) => !needed.has(child)).flatMap(lastSteps));
     }
     return known.get(at)!;
   };
   const needsOf = (at: number): string[] => {
-    const own = graph.needs[at]!;
+    const earlier = passBefore(graph, at);
+    const own = earlier === undefined ? graph.needs[at]! : [earlier];
     const group = graph.parent[at];
     if (own.length === 0 && group !== undefined) return needsOf(group);
     const ids = own.flatMap(lastSteps);
     // A step may name an inclusion and also one of its last steps.
     return own.length > 1 && graph.children.size > 0 ? [...new Set(ids)] : ids;
   };
-  return graph.steps.flatMap((step, at) => (isAction(step) ? { step, needs: needsOf(at) } : []));
+  return order.flatMap((at) => {
+    const step = graph.steps[at]!;
+    return isAction(step) ? { step, needs: needsOf(at) } : [];
+  });
 }
 
 /** All that a step waits for, however indirectly. The search does not go out through the groups in `bounds`. */
@@ -78,6 +108,7 @@ export function ancestorsOf(graph: PlanGraph, at: number, bounds: readonly numbe
     for (const holder of withEnclosing(graph, node)) {
       if (bounds.includes(holder)) break;
       for (const need of graph.needs[holder]!) found.add(need);
+      found.add(passBefore(graph, holder) ?? at);
     }
     if (node !== at) for (const child of graph.children.get(node) ?? []) found.add(child);
   }

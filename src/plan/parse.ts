@@ -16,10 +16,22 @@ const expr: z.ZodMiniType = z.lazy(() =>
     z.boolean(),
     z.null(),
     ref,
+    z.strictObject({ var: z.string(), path: z.optional(names) }),
     z.strictObject({ map: z.record(z.string(), expr) }),
     z.strictObject({ op: z.enum(OPERATORS), args: z.array(expr) }),
   ]),
 );
+
+const count = z.optional(z.number());
+const repeat = z.strictObject({ until: expr, max: z.number(), on_max: z.optional(z.literal("continue")) });
+const each = z.strictObject({
+  over: expr,
+  as: z.string(),
+  result: ref,
+  concurrency: count,
+  max_items: count,
+  max_failures: count,
+});
 
 const step = z.strictObject({
   id: z.string(),
@@ -29,11 +41,20 @@ const step = z.strictObject({
   attempts: z.optional(z.number()),
   timeout: z.optional(z.number()),
   backoff: z.optional(z.number()),
+  if: z.optional(expr),
   scope: z.optional(names),
+  scopeFrom: z.optional(z.array(expr)),
   locks: z.optional(names),
   do: z.union([
     z.strictObject({ kind: z.enum(KINDS), with: z.record(z.string(), expr) }),
-    z.strictObject({ group: z.strictObject({ outputs: z.optional(refs), fallbacks: z.optional(texts) }) }),
+    z.strictObject({
+      group: z.strictObject({
+        outputs: z.optional(refs),
+        fallbacks: z.optional(texts),
+        repeat: z.optional(repeat),
+        each: z.optional(each),
+      }),
+    }),
   ]),
 });
 

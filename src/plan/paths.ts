@@ -26,3 +26,9 @@ export function isWithin(path: string, folder: string): boolean {
 export function scopesOverlap(a: readonly string[], b: readonly string[]): boolean {
   return a.some((x) => b.some((y) => isWithin(x, y) || isWithin(y, x)));
 }
+
+/** A step that could edit these could choose what later tasks run. */
+export const HORDE_FILES = [".horde", ".horde.toml"];
+
+export const namesHordeFiles = (path: string): boolean =>
+  HORDE_FILES.some((folder) => isWithin(path.toLowerCase(), folder));

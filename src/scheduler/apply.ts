@@ -1,5 +1,6 @@
 import { placeOf } from "../plan/action.js";
 import type { AttemptId } from "../plan/attempt.js";
+import { addCopy } from "../plan/copies.js";
 import type { PlanGraph } from "../plan/graph.js";
 import type { ActionStep } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
@@ -49,10 +50,12 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
     case "task.resumed":
       if (event.head !== state.head) state.adoptedAt ??= event.at;
       [state.status, state.reason, state.head] = ["running", undefined, event.head];
-      for (const step of event.reopened.map(stepOf)) {
+      for (const at of event.reopened.map((id) => graph.position.get(id)!)) {
+        const step = state.steps[at]!;
+        if (step.status === "failed") step.earlierPasses = graph.children.get(at)?.length;
         // A cancelled step goes on with the attempts that it had left.
         if (step.status !== "cancelled") [step.failures, step.detours] = [0, undefined];
-        [step.status, step.reason] = ["pending", undefined];
+        [step.status, step.reason, step.error] = ["pending", undefined, undefined];
       }
       break;
     case "task.interrupted":
@@ -113,7 +116,20 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       stepOf(event.step).status = "running";
       break;
     case "group.finished":
-      Object.assign(stepOf(event.step), { status: event.state, reason: event.reason });
+      Object.assign(stepOf(event.step), { status: event.state, reason: event.reason, error: event.error });
+      break;
+    case "step.failed":
+      Object.assign(stepOf(event.step), { status: "failed", error: event.error });
+      break;
+    case "group.listed":
+      stepOf(event.step).items = event.items;
+      break;
+    case "group.copied":
+      for (let index = event.first; index < event.first + event.count; index++) {
+        const { items } = stepOf(event.step);
+        addCopy(graph, event.step, index, items ? items[index]! : index);
+      }
+      while (state.steps.length < graph.steps.length) state.steps.push(newStep());
       break;
     case "step.skipped":
       Object.assign(stepOf(event.step), { status: "skipped", reason: event.reason });

@@ -1,6 +1,6 @@
 import type { AttemptId, AttemptReport, Checkpoint, Landing } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
-import type { Outcome } from "../plan/plan.js";
+import type { Json, Outcome } from "../plan/plan.js";
 import type { ExchangeFact } from "./exchange.js";
 
 export type SkipReason = "not_needed" | "blocked";
@@ -31,7 +31,12 @@ export type Fact =
   | { kind: "task.cancelled" }
   | { kind: "task.finished"; status: "succeeded" | "failed" }
   | { kind: "group.started"; step: string }
-  | { kind: "group.finished"; step: string; state: Outcome; reason?: SkipReason }
+  | { kind: "group.finished"; step: string; state: Outcome; reason?: SkipReason; error?: string }
+  | { kind: "group.listed"; step: string; items: Json[] }
+  /** Copies of its body with the indices from `first` on. */
+  | { kind: "group.copied"; step: string; first: number; count: number }
+  /** Without an attempt: its condition could not be evaluated. */
+  | { kind: "step.failed"; step: string; error: string }
   | { kind: "step.skipped"; step: string; reason: SkipReason }
   | ({ kind: "step.started"; role?: string; plan_hash: string } & AttemptId)
   | ({ kind: "step.checkpoint" } & AttemptId & Checkpoint)

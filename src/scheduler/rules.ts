@@ -1,4 +1,5 @@
 /** What follows from steps having ended: who runs, who is skipped, and which failures count. */
+import { repetitionOf } from "../plan/copies.js";
 import { ancestorsOf, type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
 import { isAction, type Outcome } from "../plan/plan.js";
@@ -12,8 +13,20 @@ function unhandledAmong(
   steps: readonly number[],
   handles: (at: number) => boolean,
 ): number[] {
-  const failed = steps.filter((at) => state.steps[at]!.status === "failed" && isAction(graph.steps[at]!));
-  if (failed.length === 0) return failed;
+  const own = steps.filter(
+    (at) =>
+      state.steps[at]!.status === "failed" &&
+      (isAction(graph.steps[at]!) || state.steps[at]!.error !== undefined),
+  );
+  if (own.length === 0) return own;
+  // What fails inside a loop or a for_each is for that to judge.
+  const repeating = new Set(steps.filter((at) => repetitionOf(graph.steps[at]!)));
+  const failed = own.filter(
+    (at) =>
+      !withEnclosing(graph, at)
+        .slice(1)
+        .some((group) => repeating.has(group)),
+  );
   const handled = new Set<number>();
   for (const at of steps) {
     const need = graph.steps[at]!.needs?.find(({ on }) => on === "failed");
@@ -90,10 +103,19 @@ export function stepsToReopen(graph: PlanGraph, state: TaskState): number[] {
   const dependents = invert(graph.needs);
   const reopened = new Set([...failures, ...all.filter((at) => statusOf(at) === "cancelled")]);
   for (const at of reopened) {
+    // A loop goes on with new passes. A for_each runs its failed items again.
+    if (statusOf(at) === "failed" && state.steps[at]!.items) {
+      for (const inner of unhandledAmong(graph, state, withDescendants(graph, at).slice(1), mayHandle))
+        reopened.add(inner);
+    }
     const group = graph.parent[at];
     if (group !== undefined && hasEnded(state.steps[group]!) && statusOf(group) !== "succeeded")
       reopened.add(group);
-    const skippedWithIt = statusOf(at) === "skipped" ? (graph.children.get(at) ?? []) : [];
+    const skippedWithIt =
+      statusOf(at) === "skipped" ||
+      (statusOf(at) === "failed" && !repetitionOf(graph.steps[at]!) && state.steps[at]!.error !== undefined)
+        ? (graph.children.get(at) ?? [])
+        : [];
     for (const later of [...dependents[at]!, ...skippedWithIt])
       if (statusOf(later) === "skipped") reopened.add(later);
   }

@@ -1,12 +1,16 @@
-import { type PlanGraph, withDescendants } from "../plan/graph.js";
-import { invert } from "../plan/order.js";
+import type { AttemptRecord, Outputs } from "../plan/attempt.js";
+import { holds, type Lookup } from "../plan/condition.js";
+import { repetitionOf } from "../plan/copies.js";
+import { graphOf, type PlanGraph, withDescendants } from "../plan/graph.js";
 import { type ActionStep, type Fallbacks, isAction } from "../plan/plan.js";
-import { someOf } from "../plan/refusal.js";
+import { messageOf, Refusal, someOf } from "../plan/refusal.js";
 import { applyEvent } from "./apply.js";
 import { exhaustedBudget } from "./budget.js";
-import type { Event, Fact } from "./events.js";
+import type { Event, Fact, SkipReason } from "./events.js";
 import { openQuestions } from "./exchange.js";
+import { lookUp } from "./outputs.js";
 import { chainLengths } from "./priority.js";
+import { nextOfRepetition } from "./repetition.js";
 import { afterRateLimit, rolesLeft } from "./roles.js";
 import { groupOutcome, skipReason, unhandledFailures } from "./rules.js";
 import { hasEnded, type TaskState } from "./state.js";
@@ -18,8 +22,13 @@ export interface Schedule {
   state: TaskState;
   /** The settings' fallbacks. */
   fallbacks: Fallbacks;
+  /** Gives an attempt's outputs. They never change, so this is no effect. */
+  load(attempt: AttemptRecord): Outputs;
   dependents: number[][];
-  chainLengths: number[];
+  /** By the id of a step of the plan. */
+  chainLengths: Map<string, number>;
+  /** By position: the length of the chain that starts with the step. */
+  urgency: number[];
   /** Needs that have not ended, plus one until the group around the step starts. */
   unmet: number[];
   /** For a group, its children that have not ended. */
@@ -43,30 +52,60 @@ export interface Decision {
 
 type Emit = (fact: Fact) => void;
 
-export function scheduleOf(graph: PlanGraph, state: TaskState, fallbacks: Fallbacks): Schedule {
-  const all = [...graph.steps.keys()];
-  const open = (steps: readonly number[] = []): number =>
-    steps.filter((at) => !hasEnded(state.steps[at]!)).length;
-  const is = (status: string, at: number | undefined): boolean =>
-    at !== undefined && state.steps[at]!.status === status;
-  const unmet = all.map((at) => open(graph.needs[at]) + Number(is("pending", graph.parent[at])));
-  const unfinished = all.map((at) => open(graph.children.get(at)));
-  const isGroup = (at: number): boolean => graph.children.has(at);
-  return {
+/** Sets up the counters of the steps that the graph has gained. */
+function takeInNewSteps(schedule: Schedule): void {
+  const { graph, state, unmet, unfinished, dependents } = schedule;
+  const added = Array.from({ length: graph.steps.length - unmet.length }, (_, index) => unmet.length + index);
+  const isOpen = (at: number): boolean => !hasEnded(state.steps[at]!);
+  for (const at of added) {
+    const { id, copyOf = id } = graph.steps[at]!;
+    const group = graph.parent[at];
+    dependents.push([]);
+    unfinished.push(0);
+    unmet.push(
+      graph.needs[at]!.filter(isOpen).length +
+        Number(group !== undefined && state.steps[group]!.status === "pending"),
+    );
+    schedule.urgency.push(schedule.chainLengths.get(copyOf)!);
+    if (group !== undefined && isOpen(at)) unfinished[group]!++;
+  }
+  for (const at of added) {
+    const { status } = state.steps[at]!;
+    for (const need of graph.needs[at]!) dependents[need]!.push(at);
+    if (status === "running") schedule[graph.children.has(at) ? "due" : "running"].push(at);
+    if (status === "pending" && unmet[at] === 0) schedule.due.push(at);
+    schedule.anyFailure ||= status === "failed";
+  }
+}
+
+export function scheduleOf(
+  graph: PlanGraph,
+  state: TaskState,
+  fallbacks: Fallbacks,
+  load: Schedule["load"] = (attempt) => attempt.result ?? {},
+): Schedule {
+  const written = graph.bodies.size > 0 ? graphOf(graph.plan) : graph;
+  const lengths = new Map(chainLengths(written).map((length, at) => [written.steps[at]!.id, length]));
+  const counters = {
+    dependents: [],
+    urgency: [],
+    unmet: [],
+    unfinished: [],
+    due: [],
+    ready: [],
+    running: [],
+  };
+  const schedule: Schedule = {
     graph,
     state,
     fallbacks,
-    dependents: invert(graph.needs),
-    chainLengths: chainLengths(graph),
-    unmet,
-    unfinished,
-    due: all.filter((at) =>
-      is("pending", at) ? unmet[at] === 0 : is("running", at) && isGroup(at) && unfinished[at] === 0,
-    ),
-    ready: [],
-    running: all.filter((at) => is("running", at) && !isGroup(at)),
-    anyFailure: all.some((at) => is("failed", at)),
+    load,
+    chainLengths: lengths,
+    ...counters,
+    anyFailure: false,
   };
+  takeInNewSteps(schedule);
+  return schedule;
 }
 
 function release(schedule: Schedule, steps: readonly number[]): void {
@@ -76,7 +115,10 @@ function release(schedule: Schedule, steps: readonly number[]): void {
 function stepEnded(schedule: Schedule, at: number): void {
   release(schedule, schedule.dependents[at]!);
   const group = schedule.graph.parent[at];
-  if (group !== undefined && --schedule.unfinished[group]! === 0) schedule.due.push(group);
+  if (group === undefined) return;
+  schedule.unfinished[group]!--;
+  // A for_each may start another item while others still run.
+  if (schedule.state.steps[group]!.status === "running") schedule.due.push(group);
 }
 
 function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): void {
@@ -98,7 +140,7 @@ function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): 
   else if (step.status !== "cancelled") stepEnded(schedule, at);
 }
 
-function makeReady({ ready, chainLengths: lengths }: Schedule, at: number): void {
+function makeReady({ ready, urgency: lengths }: Schedule, at: number): void {
   let [low, high] = [0, ready.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -110,33 +152,66 @@ function makeReady({ ready, chainLengths: lengths }: Schedule, at: number): void
   ready.splice(low, 0, at);
 }
 
-function judge(schedule: Schedule, at: number, emit: Emit): void {
+/** Ends the step without running it, and skips what it holds. */
+function passOver(schedule: Schedule, at: number, reason: SkipReason, emit: Emit): void {
+  const { graph, state } = schedule;
+  for (const node of withDescendants(graph, at).filter((inner) => state.steps[inner]!.status === "pending")) {
+    const { id } = graph.steps[node]!;
+    emit(
+      graph.children.has(node)
+        ? { kind: "group.finished", step: id, state: "skipped", reason }
+        : { kind: "step.skipped", step: id, reason },
+    );
+    stepEnded(schedule, node);
+  }
+}
+
+function admit(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void {
   const { graph, state } = schedule;
   const step = graph.steps[at]!;
-  const { status } = state.steps[at]!;
-  if (status === "running" && !isAction(step) && schedule.unfinished[at] === 0) {
-    emit({ kind: "group.finished", step: step.id, ...groupOutcome(graph, state, at) });
-    stepEnded(schedule, at);
-  }
-  if (status !== "pending") return;
-  const reason = skipReason(graph, state, at, schedule.anyFailure);
-  if (reason) {
-    for (const node of withDescendants(graph, at).filter(
-      (inner) => state.steps[inner]!.status === "pending",
-    )) {
-      const { id } = graph.steps[node]!;
-      emit(
-        graph.children.has(node)
-          ? { kind: "group.finished", step: id, state: "skipped", reason }
-          : { kind: "step.skipped", step: id, reason },
-      );
-      stepEnded(schedule, node);
-    }
-  } else if (isAction(step)) makeReady(schedule, at);
+  const reason =
+    skipReason(graph, state, at, schedule.anyFailure) ??
+    (step.if === undefined || holds(step.if, lookup) ? undefined : "not_needed");
+  if (reason) passOver(schedule, at, reason, emit);
+  else if (isAction(step)) makeReady(schedule, at);
   else {
     emit({ kind: "group.started", step: step.id });
     release(schedule, graph.children.get(at)!);
-    if (schedule.unfinished[at] === 0) schedule.due.push(at);
+    schedule.due.push(at);
+  }
+}
+
+function advanceGroup(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void {
+  const { graph, state } = schedule;
+  const step = graph.steps[at]!;
+  const open = schedule.unfinished[at]!;
+  let next: Fact | undefined;
+  if (repetitionOf(step)) next = nextOfRepetition({ graph, state, at, open, lookup });
+  else if (open === 0) next = { kind: "group.finished", step: step.id, ...groupOutcome(graph, state, at) };
+  if (!next) return;
+  emit(next);
+  takeInNewSteps(schedule);
+  if (next.kind === "group.finished") stepEnded(schedule, at);
+  else schedule.due.push(at);
+}
+
+function judge(schedule: Schedule, at: number, emit: Emit): void {
+  const { graph, state, load } = schedule;
+  const { status } = state.steps[at]!;
+  const isGroup = graph.children.has(at);
+  const lookup: Lookup = (ref) => lookUp(graph, state, ref, load);
+  try {
+    if (status === "pending" && schedule.unmet[at] === 0) admit(schedule, at, lookup, emit);
+    else if (status === "running" && isGroup) advanceGroup(schedule, at, lookup, emit);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const failure = { step: graph.steps[at]!.id, error: messageOf(error) };
+    emit(
+      isGroup ? { kind: "group.finished", state: "failed", ...failure } : { kind: "step.failed", ...failure },
+    );
+    schedule.anyFailure = true;
+    passOver(schedule, at, "blocked", emit);
+    stepEnded(schedule, at);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
 import type { PlanGraph } from "../plan/graph.js";
-import type { Outcome } from "../plan/plan.js";
+import type { Json, Outcome } from "../plan/plan.js";
 import type { SkipReason } from "./events.js";
 import type { Exchange } from "./exchange.js";
 
@@ -19,6 +19,12 @@ export interface StepState {
   notBefore?: number;
   /** Hops along its fallbacks that rate limits have caused. */
   detours?: number;
+  /** Why it failed, if no attempt or inner step says so. */
+  error?: string;
+  /** Of a `for_each`. */
+  items?: Json[];
+  /** Of a loop: its passes before it was last given a fresh set. */
+  earlierPasses?: number;
   /** In place of its scope, once it has claimed or transferred paths. */
   held?: string[];
   proposals?: { proposal: string; added: string[] }[];

@@ -11,7 +11,7 @@ export interface Limits {
 export class Clock {
   readonly #stop = new AbortController();
   readonly #abort = (): void => this.#stop.abort();
-  readonly signal = this.#stop.signal;
+  readonly signal: AbortSignal = this.#stop.signal;
   /** The message to fail with, once a limit has stopped the attempt. */
   expiry: string | undefined;
   #timer: NodeJS.Timeout | undefined;

@@ -31,13 +31,12 @@ const TABLES = `
   CREATE TABLE diffs (task INTEGER NOT NULL REFERENCES tasks, digest TEXT NOT NULL, PRIMARY KEY (task, digest)) STRICT, WITHOUT ROWID;
   CREATE INDEX diffs_by_digest ON diffs (digest);
 
-  -- An attempt is (step, indices, attempt). The indices tell apart the copies of a step that repeats.
+  -- An attempt is (step, attempt). The name of a copy holds its indices, as in fix[2].test.
   CREATE TABLE events (
     task INTEGER NOT NULL REFERENCES tasks,
     seq INTEGER NOT NULL,
     kind TEXT NOT NULL,
     step TEXT,
-    indices TEXT NOT NULL DEFAULT '[]',
     attempt INTEGER,
     data TEXT NOT NULL,
     at INTEGER NOT NULL,

@@ -1,4 +1,5 @@
-import { graphOf, type PlanGraph } from "../plan/graph.js";
+import { adoptPlan, runGraphOf } from "../plan/copies.js";
+import type { PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
 import { applyEvent } from "../scheduler/apply.js";
 import { initialState, newStep, type TaskState } from "../scheduler/state.js";
@@ -22,7 +23,7 @@ export function catchUp(store: Store, task: StoredTask): void {
   // Steps are only ever appended, so the latest plan serves for all events before it.
   const revision = events.findLast((event) => "added" in event);
   if (revision && !task.graph.position.has(revision.added[0]!))
-    Object.assign(task.graph, graphOf(parsePlan(store.blobs.get(revision.plan_hash))));
+    adoptPlan(task.graph, parsePlan(store.blobs.get(revision.plan_hash)));
   while (task.state.steps.length < task.graph.steps.length) task.state.steps.push(newStep());
   for (const { seq, ...event } of events) {
     applyEvent(task.graph, task.state, event);
@@ -34,8 +35,9 @@ export function catchUp(store: Store, task: StoredTask): void {
 export function loadTask(
   store: Store,
   row: TaskRow,
-  graph = graphOf(parsePlan(store.blobs.get(row.plan_hash))),
+  plan = parsePlan(store.blobs.get(row.plan_hash)),
 ): StoredTask {
+  const graph = runGraphOf(plan);
   const task = { row, submission: JSON.parse(row.submission), graph, state: initialState(graph), seq: 0 };
   catchUp(store, task);
   return task;

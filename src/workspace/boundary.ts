@@ -1,9 +1,7 @@
-import { isWithin, normalizePath } from "../plan/paths.js";
+import { HORDE_FILES, isWithin, normalizePath } from "../plan/paths.js";
 import { someOf } from "../plan/refusal.js";
 import type { Change } from "./repository.js";
 
-/** A step that could edit these could choose what later tasks run. */
-const HORDE_FILES = [".horde", ".horde.toml"];
 const GITLINK = "160000";
 
 /** What a step may change. */
@@ -77,6 +75,3 @@ export function violationIn(changes: readonly Change[], boundary: Boundary): str
 }
 
 export const faultAt = (path: string, boundary: Boundary): string | undefined => judgeOf(boundary)({ path });
-
-export const namesHordeFiles = (path: string): boolean =>
-  HORDE_FILES.some((folder) => isWithin(path.toLowerCase(), folder));

@@ -5,7 +5,7 @@ import { brief, type Colors, counted, plain, table, writeLines } from "../termin
 import { version } from "../version.js";
 import { printDiagnostics } from "../views/diagnostics.js";
 
-function rowOf({ id, kind, role, needs, scope, attempts, when, join }: PlannedStep): string[] {
+function rowOf({ id, kind, role, needs, scope, attempts, when, join, control }: PlannedStep): string[] {
   const waitsFor = needs
     .map((need) => (need === when?.step ? `${need} (if ${when.status})` : need))
     .join(join ? " or " : ", ");
@@ -15,6 +15,7 @@ function rowOf({ id, kind, role, needs, scope, attempts, when, join }: PlannedSt
     brief(waitsFor, 60),
     brief(scope.join(", "), 40),
     attempts > 1 ? String(attempts) : "",
+    brief(control ?? "", 80),
   ];
 }
 
@@ -29,7 +30,7 @@ function linesOf({ ok, plan_hash, pins, steps, templates }: Validation, colors: 
     );
   if (!ok) return [];
   const rows = steps.map(rowOf);
-  const header = ["STEP", "RUNS AS", "NEEDS", "SCOPE", "ATTEMPTS"].map((title, column) =>
+  const header = ["STEP", "RUNS AS", "NEEDS", "SCOPE", "ATTEMPTS", "RUNS"].map((title, column) =>
     rows.some((row) => row[column]) ? colors.dim(title) : "",
   );
   return [

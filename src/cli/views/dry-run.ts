@@ -24,6 +24,7 @@ function conditionText({ when, needs }: ForeseenStep): string {
 function stepLines(step: ForeseenStep, colors: Colors): string[] {
   const [agent, ...fallbacks] = (step.agents ?? []).map(agentText);
   const facts: [string, string | undefined][] = [
+    ["runs", step.control],
     ["agent", agent],
     ["fallback", fallbacks.join(", then ")],
     ["tools", step.tools?.join(", ")],
@@ -36,7 +37,13 @@ function stepLines(step: ForeseenStep, colors: Colors): string[] {
     ...(step.checks ?? []).map((argv): [string, string] => ["check", argvText(argv)]),
   ];
   const timing =
-    step.wave === null ? colors.yellow(plain(`failure branch, ${conditionText(step)}`)) : `wave ${step.wave}`;
+    step.wave === null
+      ? colors.yellow(
+          plain(
+            step.when.length > 0 ? `failure branch, ${conditionText(step)}` : "skipped with these inputs",
+          ),
+        )
+      : `wave ${step.wave}`;
   const prompt = step.prompt === undefined ? [] : plain(step.prompt).trimEnd().split("\n");
   return [
     `${colors.bold(plain(step.id))}: ${step.kind}, ${timing}`,

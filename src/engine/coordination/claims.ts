@@ -1,9 +1,9 @@
 import { placeOf } from "../../plan/action.js";
-import { isWithin, normalizePath, pathFault, scopesOverlap } from "../../plan/paths.js";
+import { isWithin, namesHordeFiles, normalizePath, pathFault, scopesOverlap } from "../../plan/paths.js";
 import type { ActionStep, Json } from "../../plan/plan.js";
 import { quote, Refusal, someOf } from "../../plan/refusal.js";
 import { heldBy } from "../../scheduler/waiting.js";
-import { faultAt, namesHordeFiles } from "../../workspace/boundary.js";
+import { faultAt } from "../../workspace/boundary.js";
 import type { Session } from "../session.js";
 
 const stepAt = ({ schedule }: Session, at: number): ActionStep => schedule.graph.steps[at] as ActionStep;

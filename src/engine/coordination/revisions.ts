@@ -1,8 +1,9 @@
 import { roleOf } from "../../plan/action.js";
 import type { Budget } from "../../plan/budget.js";
+import { runGraphOf } from "../../plan/copies.js";
 import type { PlanGraph } from "../../plan/graph.js";
 import { canonicalJson, contentHash } from "../../plan/hash.js";
-import type { ActionStep, Json } from "../../plan/plan.js";
+import type { ActionStep, Json, Plan } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { PLANNER } from "../../plan/worker-operations.js";
 import type { Session } from "../session.js";
@@ -14,7 +15,7 @@ export type Reviser = (request: {
   raw: unknown[];
   budget: Budget;
   planner?: { at: number; successors: number[] };
-}) => { graph: PlanGraph; bytes: string; hash: string; warnings: string[] };
+}) => { plan: Plan; bytes: string; hash: string; warnings: string[] };
 
 function revise(
   session: Session,
@@ -22,18 +23,23 @@ function revise(
   planner?: { at: number; successors: number[]; bytes: string },
 ): Json {
   const { state, schedule, context } = session;
-  const known = schedule.graph.steps.length;
-  const { graph, bytes, hash, warnings } = session.reviser({
-    graph: schedule.graph,
+  const graph = runGraphOf(schedule.graph.plan);
+  const moved = (at: number): number => graph.position.get(schedule.graph.steps[at]!.id)!;
+  const place = planner && { at: moved(planner.at), successors: planner.successors.map(moved) };
+  const { plan, bytes, hash, warnings } = session.reviser({
+    graph,
     parent: state.planHash,
     raw,
-    planner,
+    planner: place,
     budget: state.budget,
   });
-  const added = graph.steps.slice(known).map(({ id }) => id);
+  const added = plan.steps.slice(graph.plan.steps.length).map(({ id }) => id);
   context.blobs.put(bytes);
-  const by = planner && { step: graph.steps[planner.at]!.id, proposal: context.blobs.put(planner.bytes) };
-  session.adopt(graph, {
+  const by = planner && {
+    step: schedule.graph.steps[planner.at]!.id,
+    proposal: context.blobs.put(planner.bytes),
+  };
+  session.adopt(plan, {
     kind: planner ? "workflow.proposed" : "workflow.revised",
     plan_hash: hash,
     added,
@@ -54,6 +60,11 @@ export function proposeSteps(session: Session, at: number, raw: unknown[]): Json
   if (roleOf(step) !== PLANNER)
     throw new Refusal(
       `only a step with the role ${PLANNER} may propose steps`,
+      "say in your result what else should be done",
+    );
+  if (step.copyOf)
+    throw new Refusal(
+      "a step inside a loop or a for_each cannot propose steps",
       "say in your result what else should be done",
     );
   const bytes = canonicalJson(raw);

@@ -84,7 +84,7 @@ export class Reuse {
   }
 
   #usablePrecedent(step: ActionStep): Precedent | string {
-    if (this.#forced.has(step.id) || this.#followsForced(step.id)) return "--from asks for it";
+    if (this.#forced.has(step.copyOf ?? step.id) || this.#followsForced(step.id)) return "--from asks for it";
     const precedent = this.#precedentOf(step.id);
     if (!precedent) return "it has not run before";
     if (precedent.attempt.state !== "succeeded") return "it did not succeed before";

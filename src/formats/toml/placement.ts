@@ -2,7 +2,7 @@ import type { Finding } from "../../compiler/diagnostic.js";
 import type { StepSpec } from "../../compiler/template.js";
 import type { Kind } from "../../plan/plan.js";
 
-const ANYWHERE = "id description needs when join step_budget_seconds";
+const ANYWHERE = "id description needs when join if loop for_each step_budget_seconds";
 const ACTION = `${ANYWHERE} kind locks attempts timeout_seconds backoff_seconds`;
 const WORK = "scope protect artifacts output_types env checks must_change";
 const PROMPT = "instructions instructions_file";
@@ -15,7 +15,7 @@ const EFFECTIVE: Record<Kind | "inclusion", Set<string>> = {
   command: keys(`${ACTION} ${WORK} command workspace step_budget_exempt`),
   environment: keys(`${ACTION} ${WORK} environment`),
   simulated: keys(`${ACTION} ${PROMPT} scope output_types`),
-  approval: keys(`id description needs when join kind ${PROMPT}`),
+  approval: keys(`id description needs when join if loop for_each kind ${PROMPT}`),
   delivery: keys(`${ACTION} ${PROMPT}`),
 };
 

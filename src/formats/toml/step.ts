@@ -40,7 +40,7 @@ function readPaths(key: (typeof PATH_KEYS)[number], paths: string[], at: KeyPath
         "is a glob",
         key === "scope" ? 'paths are literal: name a folder such as "src", or "." for all' : "name each file",
       );
-    } else if (/\{\{.*\}\}|\$\{.*\}/.test(path))
+    } else if (key === "scope" ? /\$\{.*\}/.test(path) : /\{\{.*\}\}|\$\{.*\}/.test(path))
       refuse("holds a placeholder", "paths are literal: write the path itself");
   });
   return [...new Set(paths.map(normalizePath))];
@@ -114,6 +114,11 @@ export function readStep(
       checkRequired(spec, raw, at, report);
   }
   for (const key of PATH_KEYS) if (spec[key]) spec[key] = readPaths(key, spec[key], at, report);
+  if (table.loop) spec.loop = withoutDefaults(table.loop, { on_max: "fail" }) as StepSpec["loop"];
+  if (table.for_each) {
+    const { max_failures, as = "item", ...each } = table.for_each;
+    spec.for_each = { ...each, as, ...(max_failures && { max_failures }) };
+  }
   if (table.environment)
     spec.environment = readEnvironment(table.environment, [...at, "environment"], report);
   if (spec.instructions_file !== undefined) {

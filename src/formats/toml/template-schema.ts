@@ -37,6 +37,9 @@ const STEP: Described<typeof stepKeys> = {
   needs: "Steps that must end first. Their outputs are read as ${step.field}.",
   when: "Run only if one of the needs ended in this way.",
   join: "Whether all needs must succeed, or any one.",
+  if: "A condition over inputs.NAME and steps.ID.FIELD. False skips the step.",
+  loop: "Repeats the step or inclusion until a condition holds, at most max times.",
+  for_each: "Runs one copy of the step or inclusion for each item of over.",
   template: "Include this template as one step. builtin:NAME passes over the project's own.",
   inputs: "Values for the included template's inputs.",
   role: "A role from the settings, which chooses the agent and model.",
@@ -105,6 +108,18 @@ export function templateSchema(): JsonSchema {
     ...under("inputs", INPUT),
     ...under("steps", STEP),
     ...under("steps.when", { step: "One of the step's needs.", status: "How it must have ended." }),
+    ...under("steps.loop", {
+      until: "The condition that ends the loop, asked after each pass that succeeds.",
+      max: "The most passes.",
+      on_max: "Whether running out of passes is a failure.",
+    }),
+    ...under("steps.for_each", {
+      over: "An array, or one placeholder that gives an array.",
+      as: "The item's name in placeholders. The default is item.",
+      concurrency: "The most items under way at once.",
+      max_items: "A longer list fails the step before any item runs.",
+      max_failures: "How many items may fail. The default is 0.",
+    }),
     ...under("steps.environment", ENVIRONMENT),
   };
   const defaults = { ...under("steps", STEP_DEFAULTS), ...under("steps.environment", ENVIRONMENT_DEFAULTS) };

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Archive } from "../../audit/archive.js";
 import type { RecordedAttempt } from "../../audit/record.js";
+import { plannedStep } from "../../plan/copies.js";
 import { asText, outline } from "../../plan/expr.js";
 import { isAction, type Plan } from "../../plan/plan.js";
 import { FILES } from "../../process/runner.js";
@@ -25,7 +26,7 @@ export function promptOf(
     FILES.prompt,
   );
   if (existsSync(file)) return { source: "sent", text: readFileSync(file, "utf8") };
-  const step = plan.steps.find(({ id }) => id === attempt.step);
+  const step = plannedStep(plan, attempt.step);
   const pinned = step && isAction(step) ? (step.do.with.instructions ?? step.do.with.command) : undefined;
   return pinned === undefined ? null : { source: "plan", text: asText(outline(pinned)) };
 }

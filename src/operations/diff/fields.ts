@@ -1,6 +1,7 @@
 import { ENVIRONMENT_DEFAULTS, STEP_DEFAULTS } from "../../formats/toml/schema.js";
-import { refName } from "../../plan/expr.js";
+import { outline, refName } from "../../plan/expr.js";
 import { type Expr, isAction, type Json, type Step } from "../../plan/plan.js";
+import { conditionText } from "../../plan/written.js";
 
 const LISTS = "needs scope locks acceptance protect tools skills artifacts command checks".split(" ");
 const TABLES = "env output_types outputs fallbacks".split(" ");
@@ -13,10 +14,18 @@ export function fieldsOf(step: Step): Record<string, Expr | undefined> {
     needs: step.needs?.map((need) => need.step),
     when: branch && { map: { step: branch.step, status: branch.on! } },
     join: step.join,
+    if: step.if === undefined ? undefined : conditionText(step.if),
   };
   if (!isAction(step)) {
-    const { outputs, fallbacks } = step.do.group;
-    return { ...placed, outputs: outputs && { map: outputs }, fallbacks: fallbacks && { map: fallbacks } };
+    const { outputs, fallbacks, repeat, each } = step.do.group;
+    const loop = repeat && { map: { ...repeat, until: conditionText(repeat.until) } };
+    return {
+      ...placed,
+      outputs: outputs && { map: outputs },
+      fallbacks: fallbacks && { map: fallbacks },
+      loop,
+      for_each: each && { map: { ...each } },
+    };
   }
   const { id: _id, in: _in, needs: _needs, do: action, timeout, backoff, ...sameName } = step;
   return {
@@ -35,6 +44,7 @@ function written(expr: Expr, exact: boolean): Json {
   if (typeof expr !== "object" || expr === null) return expr;
   if (Array.isArray(expr)) return expr.map((item) => written(item, exact));
   if ("step" in expr) return `\${${refName(expr)}}`;
+  if ("var" in expr) return outline(expr);
   if ("map" in expr)
     return Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, written(item, exact)]));
   const args = expr.args.map((arg) => written(arg, exact));

@@ -2,6 +2,7 @@ import { Graph } from "@dagrejs/graphlib";
 import { roleOf } from "../../plan/action.js";
 import { flatten, withEnclosing } from "../../plan/graph.js";
 import { isAction } from "../../plan/plan.js";
+import { controlAround, controlText } from "../../plan/written.js";
 import type { FoundPlan } from "../plan.js";
 import { stepSummaries } from "../summary.js";
 
@@ -25,7 +26,15 @@ export function drawingOf({ graph, task }: FoundPlan): Drawing {
   const states = new Map(task && stepSummaries(task).map(({ name, state }) => [name, state]));
   const nodeOf = (id: string): string => `n${graph.position.get(id)}`;
   for (const step of graph.steps) {
-    const detail = isAction(step) ? (roleOf(step) ?? step.do.kind) : undefined;
+    const at = graph.position.get(step.id)!;
+    // A group with nothing in it yet is drawn as a step.
+    const sort = isAction(step)
+      ? (roleOf(step) ?? step.do.kind)
+      : graph.children.get(at)!.length === 0
+        ? "no copies"
+        : undefined;
+    const detail =
+      sort && [sort, step.copyOf ? controlText(step) : controlAround(graph, at)].filter(Boolean).join(", ");
     drawing.setNode(nodeOf(step.id), { id: step.id, detail, state: states.get(step.id) });
     if (step.in !== undefined) drawing.setParent(nodeOf(step.id), nodeOf(step.in));
   }

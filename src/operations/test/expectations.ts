@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KeyPath } from "../../compiler/diagnostic.js";
 import type { StepExpectation, TestCase } from "../../formats/toml/test-case.js";
+import { positionOf, writtenName } from "../../plan/copies.js";
 import type { Json, OutputRef } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { asJson, type Rehearsal } from "./rehearsal.js";
@@ -45,8 +46,14 @@ function valueOrNull({ read }: Rehearsal, ref: OutputRef): Json {
 }
 
 function compareStep(rehearsal: Rehearsal, id: string, expected: StepExpectation): Comparison[] {
-  const at = rehearsal.graph.position.get(id)!;
-  const { status, reason, attempts } = rehearsal.state.steps[at]!;
+  const { graph, state } = rehearsal;
+  // A step in a body means its last copy. One that was never made counts as not needed.
+  const at = graph.position.get(id) ?? graph.steps.findLastIndex((step) => writtenName(step.id) === id);
+  const { status, reason, attempts } = state.steps[at] ?? {
+    status: "skipped",
+    reason: "not_needed",
+    attempts: [],
+  };
   const action = rehearsal.actions.get(at);
   const about = (key: keyof StepExpectation, noun: string = key): [KeyPath, string] => [
     ["expect", "steps", id, key],
@@ -66,7 +73,7 @@ function compareStep(rehearsal: Rehearsal, id: string, expected: StepExpectation
         [...path, name],
         subject,
         value,
-        valueOrNull(rehearsal, { step: id, path: name.split(".") }),
+        valueOrNull(rehearsal, { step: graph.steps[at]?.id ?? id, path: name.split(".") }),
       );
     }),
     ...contains(
@@ -93,7 +100,7 @@ export function compare(
     ...Object.entries(outputs).flatMap(([alias, value]) => {
       const ref = graph.plan.outputs[alias]!;
       // As in a summary, only a step that succeeded gives the task an output.
-      const isGiven = state.steps[graph.position.get(ref.step)!]!.status === "succeeded";
+      const isGiven = state.steps[positionOf(graph, ref.step) ?? -1]?.status === "succeeded";
       const actual = isGiven ? valueOrNull(rehearsal, ref) : null;
       return equals(["expect", "outputs", alias], `output ${alias} of the task`, value, actual);
     }),

@@ -1,6 +1,7 @@
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import type { StepExpectation, TestCase } from "../../formats/toml/test-case.js";
 import type { Action } from "../../plan/action.js";
+import { bodyOf, repetitionOf, writtenName } from "../../plan/copies.js";
 import { evaluate } from "../../plan/expr.js";
 import type { PlanGraph } from "../../plan/graph.js";
 import { suggest } from "../../plan/nearest.js";
@@ -15,7 +16,7 @@ function scriptableOutputs({ do: { kind, with: given } }: ActionStep): string[] 
 }
 
 function appliesTo(key: keyof StepExpectation, step: Step): boolean {
-  if (!isAction(step)) return key === "state";
+  if (!isAction(step)) return key === "state" || (key === "outputs" && step.do.group.each !== undefined);
   if (key === "roles") return step.do.kind === "agent";
   if (key === "command_contains") return "command" in step.do.with;
   return key !== "instructions_contain" || "instructions" in step.do.with;
@@ -23,10 +24,14 @@ function appliesTo(key: keyof StepExpectation, step: Step): boolean {
 
 /** Reports each step and output that a case names and its plan lacks, so that no line of a case is ignored. */
 export function checkNames({ steps = {}, expect }: TestCase, graph: PlanGraph, report: Report): void {
+  // Of a step that repeats, a script means the body and an expectation the whole.
+  const bodies = new Map(graph.steps.map((step) => [writtenName(step.id), step]));
   const stepAt = (path: KeyPath, id: string): Step | undefined => {
-    const at = graph.position.get(id);
+    const at = graph.position.get(id.replace(/\[\d+\]/g, bodyOf("")));
+    const body = bodies.get(id);
+    if (body && (at === undefined || path[0] === "steps")) return body;
     if (at !== undefined) return graph.steps[at];
-    const ids = [...graph.position.keys()];
+    const ids = [...bodies.keys()];
     const hint = suggest(id, ids, `its steps are ${someOf(ids)}`);
     report(
       { path, key: true },
@@ -52,7 +57,9 @@ export function checkNames({ steps = {}, expect }: TestCase, graph: PlanGraph, r
     const inside = graph.steps.filter((other) => other.in === step.id).map(({ id }) => quote(id));
     const hint = isAction(step)
       ? "remove it, or move it to another step"
-      : `name one of its steps: ${someOf(inside)}`;
+      : repetitionOf(step)
+        ? `name one of its copies, as in ${quote(`${step.id}[1]`)}`
+        : `name one of its steps: ${someOf(inside)}`;
     report({ path, key: true }, { code: "misplaced-key", message, hint });
   };
 
@@ -69,7 +76,11 @@ export function checkNames({ steps = {}, expect }: TestCase, graph: PlanGraph, r
     const path = ["expect", "steps", id];
     const step = stepAt(path, id);
     if (!step) continue;
-    const what = isAction(step) ? `the ${step.do.kind} step` : "the inclusion";
+    const what = isAction(step)
+      ? `the ${step.do.kind} step`
+      : repetitionOf(step)
+        ? "the repeated step"
+        : "the inclusion";
     for (const key of Object.keys(expectation) as (keyof StepExpectation)[])
       if (!appliesTo(key, step))
         misplaced([...path, key], step, `${key} does not apply to ${what} ${quote(id)}`);

@@ -2,6 +2,7 @@ import { simulate } from "../../engine/simulate.js";
 import type { Script } from "../../formats/toml/test-case.js";
 import type { Action, OutputType } from "../../plan/action.js";
 import type { AttemptReport, Outputs } from "../../plan/attempt.js";
+import { writtenName } from "../../plan/copies.js";
 import { asText, evaluate } from "../../plan/expr.js";
 import type { PlanGraph } from "../../plan/graph.js";
 import type { ActionStep, Json, OutputRef } from "../../plan/plan.js";
@@ -61,7 +62,12 @@ export function rehearse(graph: PlanGraph, settings: Settings, scripts: Map<stri
       if (!(error instanceof Refusal)) throw error;
       return { state: "failed", error: messageOf(error) };
     }
-    return scriptedReport(step, actions.get(at)!, scripts.get(step.id) ?? {}, now.steps[at]!.attempts.length);
+    return scriptedReport(
+      step,
+      actions.get(at)!,
+      scripts.get(step.id) ?? scripts.get(writtenName(step.id)) ?? {},
+      now.steps[at]!.attempts.length,
+    );
   });
   return { graph, state, actions, read: reader(state) };
 }

@@ -6,6 +6,7 @@ import { tomlFiles } from "../../formats/catalog.js";
 import { displayPath, readTextFile } from "../../formats/text-file.js";
 import { parseToml, type TomlDocument } from "../../formats/toml/document.js";
 import { readTestCase } from "../../formats/toml/test-case.js";
+import { readingOrder, runGraphOf } from "../../plan/copies.js";
 import { suggest } from "../../plan/nearest.js";
 import { isAction } from "../../plan/plan.js";
 import { quote, Refusal, someOf } from "../../plan/refusal.js";
@@ -82,7 +83,11 @@ async function runCase(project: Project, document: TomlDocument): Promise<CaseRe
   if (!graph || document.problems.some(isError))
     return { ...about, outcome: "invalid", expectations: 0, failures: [], steps: [] };
 
-  const rehearsal = rehearse(graph, project.settings, new Map(Object.entries(testCase.steps ?? {})));
+  const rehearsal = rehearse(
+    runGraphOf(graph.plan),
+    project.settings,
+    new Map(Object.entries(testCase.steps ?? {})),
+  );
   const comparisons = compare(rehearsal, testCase.expect);
   const unmet = comparisons.filter(({ holds }) => !holds);
   const locate = unmet.length > 0 ? await source.locator() : undefined;
@@ -90,7 +95,8 @@ async function runCase(project: Project, document: TomlDocument): Promise<CaseRe
     const { line, column } = locate!({ path });
     return { ...failure, line, column };
   });
-  const steps = graph.steps.flatMap((step, at) => {
+  const steps = readingOrder(rehearsal.graph).flatMap((at) => {
+    const step = rehearsal.graph.steps[at]!;
     const { status, reason, attempts } = rehearsal.state.steps[at]!;
     const error = attempts.at(-1)?.error ?? null;
     return isAction(step) ? { name: step.id, state: reason ?? status, attempts: attempts.length, error } : [];

@@ -36,7 +36,7 @@ export function fillPort(expr: Expr, port: number, objective: string): Expr {
       .map((text) => text.replaceAll(PLACEHOLDER, String(port)))
       .join(objective);
   }
-  if (typeof expr !== "object" || expr === null || "step" in expr) return expr;
+  if (typeof expr !== "object" || expr === null || "step" in expr || "var" in expr) return expr;
   if (Array.isArray(expr)) return expr.map(fill);
   if ("map" in expr)
     return { map: Object.fromEntries(Object.entries(expr.map).map(([key, part]) => [key, fill(part)])) };
