@@ -33,6 +33,7 @@ export interface StepSpec {
   command?: string[];
   env?: Record<string, string>;
   checks?: string[][];
+  compensate?: string[];
   environment?: { start?: string[]; test?: string[] } & Record<string, Json>;
   workspace?: "checkout";
   must_change?: true;

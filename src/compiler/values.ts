@@ -82,6 +82,15 @@ export function readValues(
     pinned.checks = checks;
     values.checks = checks.map((check, index) => argv(check, "checks", index));
   }
+  if (spec.compensate) {
+    // What is to be undone is often in the step's own outputs.
+    const own = { ...scope, isNeed: (id: string) => (id === spec.id && !spec.for_each) || scope.isNeed(id) };
+    const words = spec.compensate.map((word, index) =>
+      scanText(word, own, (part, finding) => reportAt(placeOf(["compensate", index], part), finding)),
+    );
+    pinned.compensate = words;
+    values.compensate = argv(words, "compensate");
+  }
   if (spec.environment) {
     const isArgv = (key: string): boolean => key === "start" || key === "test";
     const table = mapValues(spec.environment, (value, key) =>

@@ -2,6 +2,7 @@ import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
+import { nextUndo, stepsToRedo } from "../scheduler/rollback.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
@@ -61,7 +62,9 @@ async function closeAttempts(session: Session, state: "interrupted" | "cancelled
 function releaseWorktrees(session: Session): void {
   const { status } = session.state;
   const busy = openAttempts(session).flatMap(({ record }) => record.directory ?? []);
-  session.context.pool.release({ shared: status === "succeeded" || status === "cancelled", busy });
+  const isDone =
+    status === "succeeded" || (status === "cancelled" && !nextUndo(session.schedule.graph, session.state));
+  session.context.pool.release({ shared: isDone, busy });
 }
 
 /** Takes over from an owner that may have been killed at any point. Warns of what could not be stopped. */
@@ -92,9 +95,15 @@ export async function reopen(
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
   releaseWorktrees(session);
   const { graph } = session.schedule;
+  const reopened = retryFailures ? stepsToReopen(graph, session.state) : [];
+  const { again, kept } = retryFailures
+    ? stepsToRedo(graph, session.state, reopened)
+    : { again: [], kept: [] };
+  const idOf = (at: number): string => graph.steps[at]!.id;
   session.note({
     kind: "task.resumed",
-    reopened: (retryFailures ? stepsToReopen(graph, session.state) : []).map((at) => graph.steps[at]!.id),
+    reopened: [...reopened, ...again].map(idOf),
+    kept: kept.length > 0 ? kept.map(idOf) : undefined,
     head: branch.head,
   });
   return warnings;

@@ -114,7 +114,7 @@ export class Session {
     const event = { ...fact, at };
     applyEvent(this.schedule.graph, this.state, event);
     this.#write([event]);
-    if (fact.kind === "task.resumed" || "added" in fact)
+    if (fact.kind === "task.resumed" || fact.kind === "task.rolling_back" || "added" in fact)
       this.schedule = scheduleOf(
         this.schedule.graph,
         this.state,

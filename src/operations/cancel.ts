@@ -1,6 +1,8 @@
 import { seal } from "../audit/seal.js";
 import { cancelOwnerless } from "../engine/recover.js";
+import { rollBackCancelled } from "../engine/roll-back.js";
 import { Refusal } from "../plan/refusal.js";
+import { nextUndo } from "../scheduler/rollback.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { loadTask } from "../store/stored-task.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
@@ -38,12 +40,16 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
     try {
       const task = loadTask(store, row);
       const warnings: string[] = [];
-      if (task.state.status !== "succeeded" && task.state.status !== "cancelled") {
+      const wasCancelled = task.state.status === "cancelled";
+      if (task.state.status !== "succeeded" && (!wasCancelled || nextUndo(task.graph, task.state))) {
         const owned = await ownedTask(store, task, place);
         const session = sessionFor(owned);
-        warnings.push(...(await cancelOwnerless(session)));
+        if (!wasCancelled) warnings.push(...(await cancelOwnerless(session)));
+        inbox.withdraw(request);
+        warnings.push(...(await rollBackCancelled(session)));
         await seal(store, task, owned.repository);
-        warnings.push(...(await notify(session.context.settings, owned.hostEnv, summaryOf(store, task))));
+        if (!wasCancelled)
+          warnings.push(...(await notify(session.context.settings, owned.hostEnv, summaryOf(store, task))));
       }
       const { status } = task.state;
       return { task: row.id, cancelled: status === "cancelled", status, warnings };

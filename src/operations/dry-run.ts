@@ -61,6 +61,7 @@ export interface ForeseenStep {
   command?: string[];
   env?: Record<string, string>;
   checks?: string[][];
+  compensate?: string[];
 }
 
 export interface DryRun {
@@ -199,7 +200,12 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
       scope,
       locks,
       attempts,
-      ...masker.json({ command: action.command, env: action.env, checks: action.checks }),
+      ...masker.json({
+        command: action.command,
+        env: action.env,
+        checks: action.checks,
+        compensate: action.compensate,
+      }),
     };
     if (step.do.kind !== "agent") return foreseen;
     const prompt = buildPrompt({

@@ -36,8 +36,8 @@ export function findAction({ graph }: StoredTask, id: string): number {
       suggest(id, names, `its steps are ${someOf(names)}`),
     );
   throw new Refusal(
-    `${quote(id)} is an inclusion`,
-    `name one of its steps: ${someOf(names.filter((name) => name.startsWith(`${id}.`)))}`,
+    `${quote(id)} ${graph.bodies.has(id) ? "repeats" : "is an inclusion"}`,
+    `name one of its steps: ${someOf(names.filter((name) => name.startsWith(`${id}.`) || name.startsWith(`${id}[`)))}`,
   );
 }
 

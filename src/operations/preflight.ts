@@ -86,10 +86,13 @@ export function checkPlan(graph: PlanGraph, settings: Settings, hostEnv: NodeJS.
     const { id, do: action } = step;
     const fault = environmentFault(step, hostEnv);
     if (fault) throw new Refusal(fault.message, fault.hint);
-    if (!settings.allow_commands && (action.with.command || action.with.environment || action.with.checks)) {
+    if (
+      !settings.allow_commands &&
+      (action.with.command || action.with.environment || action.with.checks || action.with.compensate)
+    ) {
       throw new Refusal(
         `step ${quote(id)} runs a command, and settings have allow_commands = false`,
-        "allow commands, or remove the step or its checks",
+        "allow commands, or remove the step, its checks or its compensate",
       );
     }
   }

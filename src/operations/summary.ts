@@ -7,6 +7,7 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import type { SkipReason } from "../scheduler/events.js";
 import { openQuestions, type Question, questionBefore } from "../scheduler/exchange.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
+import { isCompensated } from "../scheduler/rollback.js";
 import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state.js";
 import type { Store, TaskRow } from "../store/store.js";
 import { loadTask, type StoredTask } from "../store/stored-task.js";
@@ -18,7 +19,7 @@ export interface StepSummary {
   name: string;
   /** A step that repeats is listed, and then each of its copies. An inclusion is listed only if its condition failed. */
   kind: Kind | "loop" | "for_each" | "inclusion";
-  state: StepStatus | "interrupted";
+  state: StepStatus | "interrupted" | "compensated";
   reason: SkipReason | null;
   /** Interrupted and cancelled attempts do not count. */
   attempts: number;
@@ -100,7 +101,13 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
     return {
       name: step.id,
       kind: isAction(step) ? step.do.kind : repetition?.each ? "for_each" : repetition ? "loop" : "inclusion",
-      state: isAsking ? "waiting" : wasInterrupted ? "interrupted" : state.status,
+      state: isAsking
+        ? "waiting"
+        : wasInterrupted
+          ? "interrupted"
+          : isCompensated(task.graph, task.state, at)
+            ? "compensated"
+            : state.status,
       reason: state.reason ?? null,
       attempts: state.attempts.filter(counts).length,
       accepted: deciding ? deciding.state === "succeeded" : null,
@@ -137,7 +144,8 @@ export function summaryOf(store: Store, task: StoredTask): Summary {
   const outputs: [string, Json][] = [];
   const warnings: string[] = [];
   for (const [alias, ref] of Object.entries(graph.plan.outputs)) {
-    if (state.steps[positionOf(graph, ref.step) ?? -1]?.status !== "succeeded") continue;
+    const step = state.steps[positionOf(graph, ref.step) ?? -1];
+    if (step?.status !== "succeeded" || step.undone) continue;
     try {
       outputs.push([alias, readOutput(graph, state, ref, (attempt) => outputsOf(attempt, store.blobs))]);
     } catch (error) {

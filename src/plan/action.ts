@@ -52,6 +52,7 @@ export interface Action {
   command?: string[];
   env?: Record<string, string>;
   checks?: string[][];
+  compensate?: string[];
   environment?: Environment;
   protect?: string[];
   must_change?: true;

@@ -4,6 +4,7 @@ import { addCopy } from "../plan/copies.js";
 import type { PlanGraph } from "../plan/graph.js";
 import type { ActionStep } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
+import { addUndo, canBeUndone, undoOf } from "../plan/undo.js";
 import { charge } from "./budget.js";
 import type { Event } from "./events.js";
 import { applyExchange } from "./exchange.js";
@@ -25,6 +26,10 @@ function finishAttempt(
   const wasStopped = report.state === "interrupted" || report.state === "cancelled";
   step.status = report.state === "interrupted" ? "pending" : report.state;
   if (report.state === "failed") step.failures++;
+  if (report.state === "succeeded" && canBeUndone(graph.steps[position]!)) {
+    step.order = state.undoable ?? 0;
+    state.undoable = step.order + 1;
+  }
   if (report.left_out) state.leftOut = report.left_out;
   if (base && placeOf(graph.steps[position] as ActionStep) === "shared") {
     state.sharedEdits = wasStopped && commit && !integrated_head ? { base, commit } : undefined;
@@ -50,6 +55,9 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
     case "task.resumed":
       if (event.head !== state.head) state.adoptedAt ??= event.at;
       [state.status, state.reason, state.head] = ["running", undefined, event.head];
+      state.isRollingBack = undefined;
+      for (const step of (event.kept ?? []).map(stepOf))
+        Object.assign(step, { kept: { status: step.status, error: step.error }, status: "pending" });
       for (const at of event.reopened.map((id) => graph.position.get(id)!)) {
         const step = state.steps[at]!;
         if (step.status === "failed") step.earlierPasses = graph.children.get(at)?.length;
@@ -57,6 +65,18 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
         if (step.status !== "cancelled") [step.failures, step.detours] = [0, undefined];
         [step.status, step.reason, step.error] = ["pending", undefined, undefined];
       }
+      break;
+    case "task.rolling_back":
+      [state.status, state.isRollingBack] = ["running", true];
+      break;
+    case "step.undoing": {
+      stepOf(event.step).undone = { group: event.group };
+      const at = addUndo(graph, event.step, event.apart ?? false);
+      state.steps[at] = { ...newStep(), attempts: state.steps[at]?.attempts ?? [] };
+      break;
+    }
+    case "step.kept":
+      Object.assign(stepOf(event.step), stepOf(event.step).kept, { kept: undefined });
       break;
     case "task.interrupted":
     case "task.waiting":
@@ -137,6 +157,10 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
     case "step.started": {
       const { attempt: number, role, plan_hash, at: started } = event;
       const step = Object.assign(stepOf(event.step), { status: "running", notBefore: undefined });
+      // Once the step runs again, an undo of it that failed has nothing left to do.
+      const undo = step.undone && stepOf(undoOf(event.step));
+      if (undo?.status === "failed") Object.assign(undo, { status: "skipped", reason: "not_needed" });
+      step.undone = undefined;
       state.active++;
       step.attempts.push({ number, state: "running", role, plan_hash, started });
       break;

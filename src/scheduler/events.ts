@@ -26,7 +26,8 @@ export type Fact =
   | ({ kind: "step.rate_limited"; role: string; falls_back: boolean; not_before: number } & AttemptId)
   | ({ kind: "step.budget_exhausted" } & AttemptId)
   | { kind: "task.submitted"; plan_hash: string; settings_hash: string; base: string }
-  | { kind: "task.resumed"; reopened: string[]; head: string }
+  | { kind: "task.resumed"; reopened: string[]; kept?: string[]; head: string }
+  | { kind: "task.rolling_back" }
   | { kind: "task.interrupted"; reason: string }
   | { kind: "task.cancelled" }
   | { kind: "task.finished"; status: "succeeded" | "failed" }
@@ -37,6 +38,8 @@ export type Fact =
   | { kind: "group.copied"; step: string; first: number; count: number }
   /** Without an attempt: its condition could not be evaluated. */
   | { kind: "step.failed"; step: string; error: string }
+  | { kind: "step.undoing"; step: string; group?: string; apart?: boolean }
+  | { kind: "step.kept"; step: string }
   | { kind: "step.skipped"; step: string; reason: SkipReason }
   | ({ kind: "step.started"; role?: string; plan_hash: string } & AttemptId)
   | ({ kind: "step.checkpoint" } & AttemptId & Checkpoint)

@@ -1,9 +1,10 @@
 import type { AttemptRecord, Outputs } from "../plan/attempt.js";
 import { holds, type Lookup } from "../plan/condition.js";
 import { repetitionOf } from "../plan/copies.js";
-import { graphOf, type PlanGraph, withDescendants } from "../plan/graph.js";
+import { graphOf, type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { type ActionStep, type Fallbacks, isAction } from "../plan/plan.js";
 import { messageOf, Refusal, someOf } from "../plan/refusal.js";
+import { undoneBy, undoOf } from "../plan/undo.js";
 import { applyEvent } from "./apply.js";
 import { exhaustedBudget } from "./budget.js";
 import type { Event, Fact, SkipReason } from "./events.js";
@@ -12,6 +13,7 @@ import { lookUp } from "./outputs.js";
 import { chainLengths } from "./priority.js";
 import { nextOfRepetition } from "./repetition.js";
 import { afterRateLimit, rolesLeft } from "./roles.js";
+import { nextUndo } from "./rollback.js";
 import { groupOutcome, skipReason, unhandledFailures } from "./rules.js";
 import { hasEnded, type TaskState } from "./state.js";
 import { type Conditions, obstacleFor } from "./waiting.js";
@@ -52,6 +54,25 @@ export interface Decision {
 
 type Emit = (fact: Fact) => void;
 
+/** Pairs of reopened steps that must take turns: passes, items beyond their concurrency, and a step after its undo. */
+function turnsAmong({ graph, state }: Schedule, open: readonly number[]): [number, number][] {
+  const copies = new Map<number, number[]>();
+  return open.flatMap((at): [number, number][] => {
+    const undo = state.steps[at]!.undone && graph.position.get(undoOf(graph.steps[at]!.id));
+    const before = undo !== undefined && !hasEnded(state.steps[undo]!) ? [undo] : [];
+    const group = graph.parent[at];
+    const repetition = group === undefined ? undefined : repetitionOf(graph.steps[group]!);
+    if (repetition) {
+      if (!copies.has(group!)) copies.set(group!, []);
+      const earlier = copies.get(group!)!;
+      const atOnce = repetition.each ? (repetition.each.concurrency ?? Infinity) : 1;
+      if (earlier.length >= atOnce) before.push(earlier.at(-atOnce)!);
+      earlier.push(at);
+    }
+    return before.map((first) => [first, at]);
+  });
+}
+
 /** Sets up the counters of the steps that the graph has gained. */
 function takeInNewSteps(schedule: Schedule): void {
   const { graph, state, unmet, unfinished, dependents } = schedule;
@@ -68,6 +89,10 @@ function takeInNewSteps(schedule: Schedule): void {
     );
     schedule.urgency.push(schedule.chainLengths.get(copyOf)!);
     if (group !== undefined && isOpen(at)) unfinished[group]!++;
+  }
+  for (const [first, then] of turnsAmong(schedule, added.filter(isOpen))) {
+    dependents[first]!.push(then);
+    unmet[then]!++;
   }
   for (const at of added) {
     const { status } = state.steps[at]!;
@@ -114,11 +139,16 @@ function release(schedule: Schedule, steps: readonly number[]): void {
 
 function stepEnded(schedule: Schedule, at: number): void {
   release(schedule, schedule.dependents[at]!);
-  const group = schedule.graph.parent[at];
+  const { graph, state } = schedule;
+  const undone = undoneBy(graph.steps[at]!.id);
+  // The groups around an undone step may be waiting to fail.
+  if (undone !== undefined && graph.position.has(undone))
+    schedule.due.push(...withEnclosing(graph, graph.position.get(undone)!).slice(1));
+  const group = graph.parent[at];
   if (group === undefined) return;
   schedule.unfinished[group]!--;
   // A for_each may start another item while others still run.
-  if (schedule.state.steps[group]!.status === "running") schedule.due.push(group);
+  if (state.steps[group]!.status === "running") schedule.due.push(group);
 }
 
 function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): void {
@@ -173,12 +203,28 @@ function admit(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void
     skipReason(graph, state, at, schedule.anyFailure) ??
     (step.if === undefined || holds(step.if, lookup) ? undefined : "not_needed");
   if (reason) passOver(schedule, at, reason, emit);
-  else if (isAction(step)) makeReady(schedule, at);
+  else if (state.steps[at]!.kept) {
+    emit({ kind: "step.kept", step: step.id });
+    schedule.anyFailure ||= state.steps[at]!.status === "failed";
+    stepEnded(schedule, at);
+  } else if (isAction(step)) makeReady(schedule, at);
   else {
     emit({ kind: "group.started", step: step.id });
     release(schedule, graph.children.get(at)!);
     schedule.due.push(at);
   }
+}
+
+/** False once nothing is left to undo in the group, or without one in the task. */
+function rollBack(schedule: Schedule, group: number | undefined, emit: Emit): boolean {
+  const { graph, state } = schedule;
+  const next = state.undoable ? nextUndo(graph, state, group) : undefined;
+  if (typeof next !== "object") return next === "wait";
+  const known = graph.position.get(undoOf((next as { step: string }).step));
+  emit(next);
+  if (known === undefined) takeInNewSteps(schedule);
+  else schedule.due.push(known);
+  return true;
 }
 
 function advanceGroup(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void {
@@ -189,6 +235,7 @@ function advanceGroup(schedule: Schedule, at: number, lookup: Lookup, emit: Emit
   if (repetitionOf(step)) next = nextOfRepetition({ graph, state, at, open, lookup });
   else if (open === 0) next = { kind: "group.finished", step: step.id, ...groupOutcome(graph, state, at) };
   if (!next) return;
+  if (next.kind === "group.finished" && next.state === "failed" && rollBack(schedule, at, emit)) return;
   emit(next);
   takeInNewSteps(schedule);
   if (next.kind === "group.finished") stepEnded(schedule, at);
@@ -241,13 +288,20 @@ function startWhatCan(schedule: Schedule, conditions: Conditions, decision: Deci
   }
 }
 
+const isComplete = ({ steps }: TaskState): boolean =>
+  steps.every((step) => hasEnded(step) && step.status !== "cancelled");
+
+const isLost = ({ graph, state }: Schedule): boolean =>
+  state.isRollingBack || (isComplete(state) && unhandledFailures(graph, state).length > 0);
+
 /** With nothing running: the task has ended, or waits for a person, or will go on by itself. */
 function endingOf(
   { graph, state, ready }: Schedule,
   { slots, now }: Conditions,
   { wakeAt }: Decision,
 ): Fact | undefined {
-  if (ready.length === 0 && state.steps.every((step) => hasEnded(step) && step.status !== "cancelled"))
+  if (ready.length === 0 && state.isRollingBack) return { kind: "task.cancelled" };
+  if (ready.length === 0 && isComplete(state))
     return {
       kind: "task.finished",
       status: unhandledFailures(graph, state).length > 0 ? "failed" : "succeeded",
@@ -287,8 +341,13 @@ export function advance(schedule: Schedule, happened: readonly Fact[], condition
   }
   if (state.status !== "running") return decision;
 
-  for (const at of schedule.due) judge(schedule, at, emit);
-  schedule.due = [];
+  const judgeDue = (): void => {
+    for (const at of schedule.due) judge(schedule, at, emit);
+    schedule.due = [];
+  };
+  judgeDue();
+  const isIdle = schedule.running.length === 0 && schedule.ready.length === 0;
+  if (state.undoable && isIdle && isLost(schedule) && rollBack(schedule, undefined, emit)) judgeDue();
   startWhatCan(schedule, conditions, decision, emit);
   if (conditions.yields && schedule.running.length === 0)
     startWhatCan(schedule, { ...conditions, yields: undefined }, decision, emit);

@@ -25,6 +25,12 @@ export interface StepState {
   items?: Json[];
   /** Of a loop: its passes before it was last given a fresh set. */
   earlierPasses?: number;
+  /** Of a step that can be undone: how many such had succeeded before it. */
+  order?: number;
+  /** Its undo has been started, for this group or else for the task. */
+  undone?: { group?: string };
+  /** How it had ended, while it waits for an undone step before it to run again. */
+  kept?: Pick<StepState, "status" | "error">;
   /** In place of its scope, once it has claimed or transferred paths. */
   held?: string[];
   proposals?: { proposal: string; added: string[] }[];
@@ -41,6 +47,10 @@ export interface TaskState extends Exchange {
   spent: Required<Budget>;
   /** Attempts under way, not counting approvals. */
   active: number;
+  /** Successes of steps that can be undone. */
+  undoable?: number;
+  /** It has been cancelled, and runs only to undo steps. */
+  isRollingBack?: boolean;
   head: string;
   /** By position in the plan. */
   steps: StepState[];

@@ -2,6 +2,7 @@ import { placeOf } from "../plan/action.js";
 import type { PlanGraph } from "../plan/graph.js";
 import { scopesOverlap } from "../plan/paths.js";
 import type { ActionStep } from "../plan/plan.js";
+import { undoneBy } from "../plan/undo.js";
 import { exhaustedBudget } from "./budget.js";
 import { questionBefore } from "./exchange.js";
 import type { TaskState } from "./state.js";
@@ -40,7 +41,8 @@ export function obstacleFor(
   const step = graph.steps[at] as ActionStep;
   const question = questionBefore(state, step.id);
   if (question) return { on: "person", reason: `the question ${question.id} is open` };
-  const exhausted = exhaustedBudget(state, conditions.now);
+  // A spent budget is no reason to leave things half done.
+  const exhausted = undoneBy(step.id) === undefined ? exhaustedBudget(state, conditions.now) : undefined;
   if (exhausted) return { on: "budget", reason: exhausted };
   const until = state.steps[at]!.notBefore ?? 0;
   if (until > conditions.now) return { on: "backoff", until };

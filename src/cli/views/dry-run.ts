@@ -35,6 +35,7 @@ function stepLines(step: ForeseenStep, colors: Colors): string[] {
     ["locks", step.locks.join(", ")],
     ["attempts", step.attempts > 1 ? `up to ${step.attempts}` : ""],
     ...(step.checks ?? []).map((argv): [string, string] => ["check", argvText(argv)]),
+    ...(step.compensate ? [["undo", argvText(step.compensate)] as [string, string]] : []),
   ];
   const timing =
     step.wave === null

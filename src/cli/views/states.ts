@@ -5,6 +5,7 @@ type Paint = "green" | "red" | "yellow" | "cyan" | "dim";
 
 const LOOKS: Record<string, [mark: string, paint: Paint]> = {
   succeeded: ["✓", "green"],
+  compensated: ["↩", "yellow"],
   failed: ["✗", "red"],
   running: ["●", "cyan"],
   waiting: ["?", "yellow"],

@@ -12,6 +12,7 @@ export function askToStart(session: Session): void {
   const { state, context } = session;
   if (
     context.settings.autonomy !== false ||
+    state.isRollingBack ||
     state.questions.some(({ sort, withdrawn }) => sort === "start" && !withdrawn)
   )
     return;

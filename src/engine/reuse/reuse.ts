@@ -4,6 +4,7 @@ import { ancestorsOf } from "../../plan/graph.js";
 import { scopesOverlap } from "../../plan/paths.js";
 import { type ActionStep, isAction } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
+import { undoneBy } from "../../plan/undo.js";
 import { FREE } from "../../plan/usage.js";
 import type { Assignment } from "../../steps/context.js";
 import { landEarlierWork } from "../../steps/earlier-work.js";
@@ -88,6 +89,8 @@ export class Reuse {
     const precedent = this.#precedentOf(step.id);
     if (!precedent) return "it has not run before";
     if (precedent.attempt.state !== "succeeded") return "it did not succeed before";
+    if (precedent.task.state.steps[precedent.at]!.undone || undoneBy(step.id))
+      return "it was undone, or is an undo";
     const hasWorktree = [step, precedent.task.graph.steps[precedent.at] as ActionStep].every(
       (each) => placeOf(each) === "worktree",
     );

@@ -4,7 +4,7 @@ import type { Kind } from "../../plan/plan.js";
 
 const ANYWHERE = "id description needs when join if loop for_each step_budget_seconds";
 const ACTION = `${ANYWHERE} kind locks attempts timeout_seconds backoff_seconds`;
-const WORK = "scope protect artifacts output_types env checks must_change";
+const WORK = "scope protect artifacts output_types env checks compensate must_change";
 const PROMPT = "instructions instructions_file";
 const keys = (list: string): Set<string> => new Set(list.split(" "));
 

@@ -85,6 +85,7 @@ export const stepKeys = {
     argument,
   ),
   checks: z.array(filledArgv),
+  compensate: filledArgv,
   environment: anyTable,
   workspace: z.enum(["worktree", "checkout"]),
   must_change: z.boolean(),

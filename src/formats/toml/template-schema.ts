@@ -55,6 +55,7 @@ const STEP: Described<typeof stepKeys> = {
   command: "The program and its arguments. There is no shell unless you start one.",
   env: "Variables for the step and its checks.",
   checks: "Commands that must pass on the attempt's work before it is merged.",
+  compensate: "A command that undoes the step if its inclusion or the task fails or is cancelled.",
   environment: "The app that an environment step starts and tests.",
   workspace: "checkout runs the command in your own directory.",
   must_change: "An attempt that changes no file fails.",

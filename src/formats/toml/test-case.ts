@@ -15,7 +15,7 @@ const script = z.strictObject({
 });
 
 const stepExpectation = z.strictObject({
-  state: z.optional(z.enum(["succeeded", "failed", "skipped", "not_needed", "blocked"])),
+  state: z.optional(z.enum(["succeeded", "failed", "skipped", "not_needed", "blocked", "compensated"])),
   attempts: z.optional(z.int().check(z.gte(0))),
   roles: z.optional(z.array(text)),
   outputs: z.optional(values),

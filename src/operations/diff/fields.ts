@@ -3,7 +3,9 @@ import { outline, refName } from "../../plan/expr.js";
 import { type Expr, isAction, type Json, type Step } from "../../plan/plan.js";
 import { conditionText } from "../../plan/written.js";
 
-const LISTS = "needs scope locks acceptance protect tools skills artifacts command checks".split(" ");
+const LISTS = "needs scope locks acceptance protect tools skills artifacts command checks compensate".split(
+  " ",
+);
 const TABLES = "env output_types outputs fallbacks".split(" ");
 
 /** A planned step under the keys that a template would use. Nothing of it but its id is left out. */

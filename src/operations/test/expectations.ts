@@ -4,6 +4,7 @@ import type { StepExpectation, TestCase } from "../../formats/toml/test-case.js"
 import { positionOf, writtenName } from "../../plan/copies.js";
 import type { Json, OutputRef } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
+import { isCompensated } from "../../scheduler/rollback.js";
 import { asJson, type Rehearsal } from "./rehearsal.js";
 
 /** One expectation, against what happened. */
@@ -60,7 +61,15 @@ function compareStep(rehearsal: Rehearsal, id: string, expected: StepExpectation
     `${noun} of ${id}`,
   ];
   return [
-    ...equals(...about("state"), expected.state, expected.state === "skipped" ? status : (reason ?? status)),
+    ...equals(
+      ...about("state"),
+      expected.state,
+      isCompensated(graph, state, at)
+        ? "compensated"
+        : expected.state === "skipped"
+          ? status
+          : (reason ?? status),
+    ),
     ...equals(...about("attempts"), expected.attempts, attempts.length),
     ...equals(
       ...about("roles"),

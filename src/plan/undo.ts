@@ -1,0 +1,37 @@
+/** A step's `compensate` runs as a command step of its own, which a task's graph gains when it is needed. */
+import { placeOf } from "./action.js";
+import { appendSteps, type PlanGraph } from "./graph.js";
+import { type ActionStep, isAction, type Step } from "./plan.js";
+
+const SUFFIX = "[undo]";
+
+export const undoOf = (id: string): string => id + SUFFIX;
+
+/** For the id of an undo, that of the step that it undoes. */
+export const undoneBy = (id: string): string | undefined =>
+  id.endsWith(SUFFIX) ? id.slice(0, -SUFFIX.length) : undefined;
+
+export const canBeUndone = (step: Step): step is ActionStep =>
+  isAction(step) && step.do.with.compensate !== undefined;
+
+/** It runs where its step ran, unless `isApart` gives it a worktree in place of the shared workspace. Returns its position. */
+export function addUndo(graph: PlanGraph, id: string, isApart: boolean): number {
+  const step = graph.steps[graph.position.get(id)!] as ActionStep;
+  const { compensate, env, workspace, protect } = step.do.with;
+  const given = Object.entries({ command: compensate, env, workspace, protect }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const place = placeOf(step);
+  const undo: ActionStep = {
+    id: undoOf(id),
+    copyOf: step.copyOf ?? id,
+    timeout: step.timeout,
+    locks: step.locks,
+    scope: place === "worktree" ? (step.scope ?? []) : place === "shared" && isApart ? ["."] : undefined,
+    do: { kind: "command", with: Object.fromEntries(given) as ActionStep["do"]["with"] },
+  };
+  const known = graph.position.get(undo.id);
+  if (known === undefined) appendSteps(graph, [undo]);
+  else graph.steps[known] = undo;
+  return graph.position.get(undo.id)!;
+}

@@ -1,0 +1,71 @@
+/** Which steps a failure or a cancel undoes, and what a resume does about them. */
+import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
+import { invert } from "../plan/order.js";
+import { canBeUndone, undoOf } from "../plan/undo.js";
+import type { Fact } from "./events.js";
+import { hasEnded, type StepState, type TaskState } from "./state.js";
+
+function undoState(graph: PlanGraph, state: TaskState, at: number): StepState | undefined {
+  return state.steps[at]!.undone && state.steps[graph.position.get(undoOf(graph.steps[at]!.id))!];
+}
+
+export function isCompensated(graph: PlanGraph, state: TaskState, at: number): boolean {
+  return state.steps[at]?.status === "succeeded" && undoState(graph, state, at)?.status === "succeeded";
+}
+
+/**
+ * The next move in rolling back a group, or without one the task: undo the step that finished last,
+ * or wait for the undo that is under way. Undefined once nothing is left.
+ */
+export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): Fact | "wait" | undefined {
+  let last: number | undefined;
+  const orderOf = (at: number): number => state.steps[at]!.order!;
+  for (const at of group === undefined ? graph.steps.keys() : withDescendants(graph, group)) {
+    if (!canBeUndone(graph.steps[at]!) || state.steps[at]!.status !== "succeeded") continue;
+    const undo = undoState(graph, state, at);
+    if (undo && !hasEnded(undo)) return "wait";
+    if ((!undo || undo.status === "cancelled") && (last === undefined || orderOf(at) > orderOf(last)))
+      last = at;
+  }
+  if (last === undefined) return undefined;
+  // Edits that a stopped step left in the shared workspace must not be merged with an undo's.
+  const apart = state.sharedEdits && true;
+  return { kind: "step.undoing", step: graph.steps[last]!.id, group: graph.steps[group ?? -1]?.id, apart };
+}
+
+/**
+ * What a resume opens besides `reopened`. An undone step runs again if what it was undone for does.
+ * Steps that followed it are `kept`: they wait for it, so that their own followers do, and then stand as they were.
+ */
+export function stepsToRedo(
+  graph: PlanGraph,
+  state: TaskState,
+  reopened: readonly number[],
+): { again: number[]; kept: number[] } {
+  const all = [...graph.steps.keys()];
+  const retried = new Set(
+    reopened
+      .filter((at) => state.steps[at]!.status === "failed" || state.steps[at]!.status === "cancelled")
+      .flatMap((at) => withEnclosing(graph, at).slice(1))
+      .map((at) => graph.steps[at]!.id),
+  );
+  const undone = all.filter((at) => {
+    const { undone, status } = state.steps[at]!;
+    return undone && status === "succeeded" && (undone.group === undefined || retried.has(undone.group));
+  });
+  const again = new Set(
+    undone.flatMap((at) => withEnclosing(graph, at)).filter((at) => hasEnded(state.steps[at]!)),
+  );
+  const [open, affected, kept] = [new Set(reopened), new Set(again), [] as number[]];
+  const dependents = again.size > 0 ? invert(graph.needs) : [];
+  for (const at of affected) {
+    for (const later of dependents[at]!) {
+      if (affected.has(later) || !hasEnded(state.steps[later]!)) continue;
+      affected.add(later);
+      if (open.has(later)) continue;
+      if (state.steps[later]!.status !== "skipped") kept.push(later);
+      else for (const inner of withDescendants(graph, later)) again.add(inner);
+    }
+  }
+  return { again: [...again].filter((at) => !open.has(at)), kept };
+}

@@ -1,0 +1,174 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: references to outputs are written this way
+import { expect, test } from "vitest";
+import { begin, kill } from "../run/support.js";
+import { outcomes, Project, shell, whenFailed } from "../support/project.js";
+
+function saga() {
+  const project = new Project();
+  const note = (text) => `echo ${text} >> '${project.path("../notes")}'`;
+  const undoable = (id, needs = [], keys = {}) =>
+    shell(id, note(id), { needs, compensate: ["sh", "-c", note(`-${id}`)], ...keys });
+  return {
+    project,
+    note,
+    undoable,
+    fixed: project.flag("fixed"),
+    notes: () => project.lines("../notes").join(" "),
+  };
+}
+
+test("a failure undoes steps last first; a resume redoes them in order and pays for nothing else", async () => {
+  const { project, note, undoable, fixed, notes } = saga();
+  const steps = [
+    shell("a", `sleep 0.1; ${note("a")}`, { compensate: ["sh", "-c", note("-a")] }),
+    undoable("b", ["a"]),
+    { id: "agent", needs: ["b"] },
+    shell("c", `${note("c")}; ${fixed.test}`, { needs: ["agent"] }),
+  ];
+  expect(outcomes(await project.run(steps, { code: 1 }))).toMatchObject({
+    a: "compensated",
+    b: "compensated",
+    agent: "succeeded",
+  });
+  await project.json(["resume", "last"], 1);
+  fixed.raise();
+  const summary = await project.json(["resume", "last"]);
+  expect(notes()).toBe("a b c -b -a a b c -b -a a b c");
+  expect(outcomes(summary)).toMatchObject({ a: "succeeded", agent: "succeeded" });
+  expect(project.calls()).toEqual(["agent"]);
+  await project.json(["audit", "last"]);
+});
+
+test("if an undone step fails when it runs again, nothing after it runs", async () => {
+  const { project, note, fixed, notes } = saga();
+  const broken = project.flag("broken");
+  await project.run(
+    [
+      shell("a", `! ${broken.test}`, { compensate: ["true"] }),
+      { id: "agent", needs: ["a"] },
+      shell("c", `${note("c")}; ${fixed.test}`, { needs: ["agent"] }),
+    ],
+    { code: 1 },
+  );
+  broken.raise();
+  fixed.raise();
+  expect(outcomes(await project.json(["resume", "last"], 1))).toMatchObject({ a: "failed", c: "blocked" });
+  expect(notes()).toBe("c");
+});
+
+test("an inclusion is rolled back before its repair, and steps outside it stand", async () => {
+  const { project, note, undoable, notes } = saga();
+  project.template("child", [undoable("in"), shell("bad", "false", { needs: ["in"] })]);
+  await project.run([
+    undoable("out"),
+    { id: "x", template: "child", needs: ["out"] },
+    shell("repair", note("repair"), whenFailed("x")),
+  ]);
+  expect(notes()).toBe("out in -in repair");
+});
+
+test("a resume redoes undone passes one after the other, inside an inclusion that had succeeded", async () => {
+  const { project, note, fixed, notes } = saga();
+  const pass = shell("p", `test {{iteration}} = 2 || sleep 0.2; ${note("{{iteration}}")}`, {
+    compensate: ["sh", "-c", note("-{{iteration}}")],
+    loop: { until: "iteration == 2", max: 2 },
+  });
+  project.template("child", [pass]);
+  await project.run(
+    [{ id: "x", template: "child" }, shell("c", `${note("c")}; ${fixed.test}`, { needs: ["x"] })],
+    { code: 1 },
+  );
+  fixed.raise();
+  await project.json(["resume", "last"]);
+  expect(notes()).toBe("1 2 c -2 -1 1 2 c");
+});
+
+test("an undo reads its step's output; one that fails stops no other, and is tried again", async () => {
+  const { project, note, undoable, fixed, notes } = saga();
+  const b = shell("b", "echo 'id;7'", {
+    needs: ["a"],
+    compensate: ["sh", "-c", `${note("${b.result}")}; false`],
+  });
+  const summary = await project.run([undoable("a"), b, shell("c", fixed.test, { needs: ["b"] })], {
+    code: 1,
+  });
+  expect(outcomes(summary)).toMatchObject({ a: "compensated", b: "succeeded", "b[undo]": "failed" });
+  expect(notes()).toBe("a id;7 -a");
+  fixed.raise();
+  await project.json(["resume", "last"]);
+  expect(notes().split(" ").slice(3).sort()).toEqual(["a", "id;7"]);
+});
+
+test("an undo that fails keeps a repaired task red", async () => {
+  const project = new Project();
+  project.template("child", [
+    shell("in", "true", { compensate: ["false"] }),
+    shell("bad", "false", { needs: ["in"] }),
+  ]);
+  const summary = await project.run(
+    [{ id: "x", template: "child" }, shell("repair", "true", whenFailed("x"))],
+    { code: 1 },
+  );
+  expect(outcomes(summary)).toMatchObject({ repair: "succeeded", "x.in[undo]": "failed" });
+});
+
+test.each([true, false])(
+  "a cancel undoes steps once, and merges no half-done edit; the owner lives: %s",
+  async (isAlive) => {
+    const { project, undoable, fixed, notes } = saga();
+    const reached = project.flag("reached");
+    const hangs = shell("c", `echo half >> README.md; ${reached.set}; ${fixed.wait}`, { needs: ["b"] });
+    const owner = begin(project, [undoable("a"), undoable("b", ["a"]), hangs]);
+    await reached.raised();
+    if (!isAlive) await kill(owner);
+    expect(await project.json(["cancel", "last"])).toMatchObject({ status: "cancelled", warnings: [] });
+    await project.json(["cancel", "last"]);
+    expect(notes()).toBe("a b -b -a");
+    const { branch } = await project.json(["summary", "last"]);
+    expect(project.show(branch, "README.md")).toBe("start");
+    fixed.raise();
+    await project.json(["resume", "last"]);
+    expect(notes()).toBe("a b -b -a a b");
+  },
+);
+
+test("after a kill in an undo, a resume finishes it before the step runs again", async () => {
+  const { project, note, fixed, notes } = saga();
+  const reached = project.flag("reached");
+  const a = shell("a", note("a"), {
+    compensate: ["sh", "-c", `${reached.set}; ${fixed.wait}; ${note("-a")}`],
+  });
+  const owner = begin(project, [a, shell("c", fixed.test, { needs: ["a"] })]);
+  await reached.raised();
+  await kill(owner);
+  const resumed = project.start(["resume", "last"]);
+  await expect.poll(() => resumed.output.stderr, { timeout: 30_000 }).toContain("a[undo]: started");
+  fixed.raise();
+  expect((await resumed.ended).code).toBe(0);
+  expect(notes()).toBe("a -a a");
+});
+
+test("a rerun does not reuse work that was undone", async () => {
+  const { project, fixed } = saga();
+  await project.run([{ id: "a", compensate: ["true"] }, shell("c", fixed.test, { needs: ["a"] })], {
+    code: 1,
+  });
+  fixed.raise();
+  await project.json(["rerun", "last"]);
+  expect(project.calls()).toEqual(["a", "a"]);
+});
+
+test("a test case sees what is undone, and allow_commands covers undos", async () => {
+  const project = new Project();
+  project.template("flow", [
+    { id: "a", compensate: ["true"] },
+    { id: "b", needs: ["a"] },
+  ]);
+  project.write(
+    ".horde/tests/t.toml",
+    'template = "flow"\nsteps.b.outcomes = ["failed"]\nexpect.steps.a.state = "compensated"\n',
+  );
+  expect((await project.json(["test"])).ok).toBe(true);
+  project.settings({ allow_commands: false });
+  expect((await project.horde("run", "flow")).stderr).toContain("allow_commands = false");
+});
