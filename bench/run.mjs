@@ -1,15 +1,17 @@
 // Prints each case's ratio to its peer. Name cases to run only those: npm run bench -- validate
+
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { call } from "./cases/call.mjs";
 import { history } from "./cases/history.mjs";
+import { items } from "./cases/items.mjs";
 import { validate } from "./cases/validate.mjs";
 import { worktrees } from "./cases/worktrees.mjs";
 import { timed } from "./measure.mjs";
 
-const CASES = { validate, worktrees, history, call };
+const CASES = { validate, worktrees, history, call, items };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = chosen.find((name) => !Object.hasOwn(CASES, name));
@@ -22,13 +24,13 @@ console.log(
 );
 console.log("| Case | horde | Peer | Ratio | Bar |\n|---|---|---|---|---|");
 for (const key of chosen) {
-  for (const { name, ours, peer, theirs, bar, megabytes = 0, mostMegabytes } of CASES[key]()) {
+  for (const { name, ours, peer, theirs, bar, unit = "ms", megabytes = 0, mostMegabytes } of CASES[key]()) {
     const holds = ours / theirs <= bar && megabytes <= (mostMegabytes ?? Infinity);
     const [memory, limit] = mostMegabytes
       ? [`, ${megabytes.toFixed(0)} MB`, `, ${mostMegabytes} MB`]
       : ["", ""];
     console.log(
-      `| ${name} | ${ours.toFixed(0)} ms${memory} | ${peer}, ${theirs.toFixed(0)} ms | ${(ours / theirs).toFixed(2)} | ${bar}${limit}${holds ? "" : " MISSED"} |`,
+      `| ${name} | ${ours.toFixed(0)} ${unit}${memory} | ${peer}, ${theirs.toFixed(0)} ${unit} | ${(ours / theirs).toFixed(2)} | ${bar}${limit}${holds ? "" : " MISSED"} |`,
     );
     if (!holds) process.exitCode = 1;
   }

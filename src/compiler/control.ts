@@ -1,9 +1,11 @@
 /** The keys that decide whether and how often a step runs: `if`, `loop` and `for_each`. */
+
 import { bodyOf } from "../plan/copies.js";
 import { literalOf } from "../plan/expr.js";
 import { suggest } from "../plan/nearest.js";
 import type { Json, OutputRef } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
+import { undoneBy } from "../plan/undo.js";
 import { type NameResolver, parseCondition, unknownName } from "./condition.js";
 import type { Finding, KeyPath, Report } from "./diagnostic.js";
 import { type IsNeed, noSuchStep, outputOf, type Resolution, resolveReference } from "./references.js";
@@ -99,6 +101,11 @@ function itemsOf(
 /** Fills in `step.control`. Returns the scope of the step's other texts, which also has its item and its iteration. */
 export function readControl(step: UnitStep, outer: Scope, report: Report): Scope {
   const { id, if: condition, loop, for_each: each } = step.spec;
+  if (undoneBy(id) !== undefined)
+    report(
+      { path: ["steps", step.index, "id"] },
+      { code: "invalid-value", message: `${quote(id)} is named like an undo`, hint: "rename it" },
+    );
   if (condition === undefined && !loop && !each) return outer;
   const at = (...path: KeyPath): KeyPath => ["steps", step.index, ...path];
   const parse = (source: string, names: NameResolver, ...path: KeyPath): Open =>

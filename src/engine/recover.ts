@@ -2,7 +2,7 @@ import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
-import { nextUndo, stepsToRedo } from "../scheduler/rollback.js";
+import { hasUndosLeft, stepsToRedo } from "../scheduler/rollback.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
@@ -63,7 +63,8 @@ function releaseWorktrees(session: Session): void {
   const { status } = session.state;
   const busy = openAttempts(session).flatMap(({ record }) => record.directory ?? []);
   const isDone =
-    status === "succeeded" || (status === "cancelled" && !nextUndo(session.schedule.graph, session.state));
+    status === "succeeded" ||
+    (status === "cancelled" && !hasUndosLeft(session.schedule.graph, session.state));
   session.context.pool.release({ shared: isDone, busy });
 }
 

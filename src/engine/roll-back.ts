@@ -1,6 +1,6 @@
 import { quote } from "../plan/refusal.js";
 import { undoneBy } from "../plan/undo.js";
-import { nextUndo } from "../scheduler/rollback.js";
+import { hasUndosLeft } from "../scheduler/rollback.js";
 import { LocalEngine } from "./local.js";
 import type { Session } from "./session.js";
 
@@ -8,7 +8,7 @@ import type { Session } from "./session.js";
 export async function rollBackCancelled(session: Session): Promise<string[]> {
   const { state, context } = session;
   const { graph } = session.schedule;
-  if (!nextUndo(graph, state)) return [];
+  if (!hasUndosLeft(graph, state)) return [];
   await context.branch.open();
   session.note({ kind: "task.rolling_back" });
   await new LocalEngine(session).run();

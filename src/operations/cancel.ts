@@ -2,7 +2,7 @@ import { seal } from "../audit/seal.js";
 import { cancelOwnerless } from "../engine/recover.js";
 import { rollBackCancelled } from "../engine/roll-back.js";
 import { Refusal } from "../plan/refusal.js";
-import { nextUndo } from "../scheduler/rollback.js";
+import { hasUndosLeft } from "../scheduler/rollback.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { loadTask } from "../store/stored-task.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
@@ -41,7 +41,7 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
       const task = loadTask(store, row);
       const warnings: string[] = [];
       const wasCancelled = task.state.status === "cancelled";
-      if (task.state.status !== "succeeded" && (!wasCancelled || nextUndo(task.graph, task.state))) {
+      if (task.state.status !== "succeeded" && (!wasCancelled || hasUndosLeft(task.graph, task.state))) {
         const owned = await ownedTask(store, task, place);
         const session = sessionFor(owned);
         if (!wasCancelled) warnings.push(...(await cancelOwnerless(session)));

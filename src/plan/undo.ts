@@ -14,13 +14,21 @@ export const undoneBy = (id: string): string | undefined =>
 export const canBeUndone = (step: Step): step is ActionStep =>
   isAction(step) && step.do.with.compensate !== undefined;
 
-/** It runs where its step ran, unless `isApart` gives it a worktree in place of the shared workspace. Returns its position. */
-export function addUndo(graph: PlanGraph, id: string, isApart: boolean): number {
-  const step = graph.steps[graph.position.get(id)!] as ActionStep;
+/** What the undo of a step is given. */
+export function undoAction(step: ActionStep): ActionStep["do"]["with"] {
   const { compensate, env, workspace, protect } = step.do.with;
-  const given = Object.entries({ command: compensate, env, workspace, protect }).filter(
-    ([, value]) => value !== undefined,
-  );
+  const entries = Object.entries({ command: compensate, env, workspace, protect });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as ActionStep["do"]["with"];
+}
+
+/** It runs where its step ran, unless `isApart` gives it a worktree in place of the shared workspace. Returns its position. */
+export function addUndo(
+  graph: PlanGraph,
+  id: string,
+  given: ActionStep["do"]["with"],
+  isApart: boolean,
+): number {
+  const step = graph.steps[graph.position.get(id)!] as ActionStep;
   const place = placeOf(step);
   const undo: ActionStep = {
     id: undoOf(id),
@@ -28,7 +36,7 @@ export function addUndo(graph: PlanGraph, id: string, isApart: boolean): number 
     timeout: step.timeout,
     locks: step.locks,
     scope: place === "worktree" ? (step.scope ?? []) : place === "shared" && isApart ? ["."] : undefined,
-    do: { kind: "command", with: Object.fromEntries(given) as ActionStep["do"]["with"] },
+    do: { kind: "command", with: given },
   };
   const known = graph.position.get(undo.id);
   if (known === undefined) appendSteps(graph, [undo]);

@@ -1,6 +1,6 @@
 import type { AttemptId, AttemptReport, Checkpoint, Landing } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
-import type { Json, Outcome } from "../plan/plan.js";
+import type { Expr, Json, Outcome } from "../plan/plan.js";
 import type { ExchangeFact } from "./exchange.js";
 
 export type SkipReason = "not_needed" | "blocked";
@@ -38,7 +38,8 @@ export type Fact =
   | { kind: "group.copied"; step: string; first: number; count: number }
   /** Without an attempt: its condition could not be evaluated. */
   | { kind: "step.failed"; step: string; error: string }
-  | { kind: "step.undoing"; step: string; group?: string; apart?: boolean }
+  /** `with` has the outputs filled in, since a resume may change them before the undo is tried again. */
+  | { kind: "step.undoing"; step: string; with: Record<string, Expr>; group?: string; apart?: boolean }
   | { kind: "step.kept"; step: string }
   | { kind: "step.skipped"; step: string; reason: SkipReason }
   | ({ kind: "step.started"; role?: string; plan_hash: string } & AttemptId)

@@ -1,7 +1,10 @@
 /** Which steps a failure or a cancel undoes, and what a resume does about them. */
+import { literalOf, rewrite } from "../plan/expr.js";
 import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
-import { canBeUndone, undoOf } from "../plan/undo.js";
+import type { ActionStep, Expr, Json, OutputRef, Variable } from "../plan/plan.js";
+import { Refusal } from "../plan/refusal.js";
+import { canBeUndone, undoAction, undoOf } from "../plan/undo.js";
 import type { Fact } from "./events.js";
 import { hasEnded, type StepState, type TaskState } from "./state.js";
 
@@ -14,10 +17,10 @@ export function isCompensated(graph: PlanGraph, state: TaskState, at: number): b
 }
 
 /**
- * The next move in rolling back a group, or without one the task: undo the step that finished last,
+ * The next move in rolling back a group, or without one the task: the step to undo, which is the one that finished last,
  * or wait for the undo that is under way. Undefined once nothing is left.
  */
-export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): Fact | "wait" | undefined {
+export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): number | "wait" | undefined {
   let last: number | undefined;
   const orderOf = (at: number): number => state.steps[at]!.order!;
   for (const at of group === undefined ? graph.steps.keys() : withDescendants(graph, group)) {
@@ -27,10 +30,33 @@ export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): Fa
     if ((!undo || undo.status === "cancelled") && (last === undefined || orderOf(at) > orderOf(last)))
       last = at;
   }
-  if (last === undefined) return undefined;
+  return last;
+}
+
+export const hasUndosLeft = (graph: PlanGraph, state: TaskState): boolean =>
+  nextUndo(graph, state) !== undefined;
+
+export function undoing(
+  graph: PlanGraph,
+  state: TaskState,
+  at: number,
+  group: number | undefined,
+  read: (ref: OutputRef) => Json,
+): Fact {
+  const step = graph.steps[at] as ActionStep;
+  const fill = (leaf: OutputRef | Variable): Expr => {
+    try {
+      return "step" in leaf ? literalOf(read(leaf)) : leaf;
+    } catch (error) {
+      // The undo's attempt fails with the same message.
+      if (error instanceof Refusal) return leaf;
+      throw error;
+    }
+  };
+  const { map } = rewrite({ map: undoAction(step) }, fill) as { map: Record<string, Expr> };
   // Edits that a stopped step left in the shared workspace must not be merged with an undo's.
   const apart = state.sharedEdits && true;
-  return { kind: "step.undoing", step: graph.steps[last]!.id, group: graph.steps[group ?? -1]?.id, apart };
+  return { kind: "step.undoing", step: step.id, with: map, group: graph.steps[group ?? -1]?.id, apart };
 }
 
 /**

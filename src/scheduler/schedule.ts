@@ -9,13 +9,14 @@ import { applyEvent } from "./apply.js";
 import { exhaustedBudget } from "./budget.js";
 import type { Event, Fact, SkipReason } from "./events.js";
 import { openQuestions } from "./exchange.js";
-import { lookUp } from "./outputs.js";
+import { lookUp, readOutput } from "./outputs.js";
 import { chainLengths } from "./priority.js";
 import { nextOfRepetition } from "./repetition.js";
 import { afterRateLimit, rolesLeft } from "./roles.js";
-import { nextUndo } from "./rollback.js";
+import { nextUndo, undoing } from "./rollback.js";
 import { groupOutcome, skipReason, unhandledFailures } from "./rules.js";
 import { hasEnded, type TaskState } from "./state.js";
+import { turnsAmong } from "./turns.js";
 import { type Conditions, obstacleFor } from "./waiting.js";
 
 /** A task's state, with counters derived from it so that a decision costs no pass over the plan. */
@@ -54,25 +55,6 @@ export interface Decision {
 
 type Emit = (fact: Fact) => void;
 
-/** Pairs of reopened steps that must take turns: passes, items beyond their concurrency, and a step after its undo. */
-function turnsAmong({ graph, state }: Schedule, open: readonly number[]): [number, number][] {
-  const copies = new Map<number, number[]>();
-  return open.flatMap((at): [number, number][] => {
-    const undo = state.steps[at]!.undone && graph.position.get(undoOf(graph.steps[at]!.id));
-    const before = undo !== undefined && !hasEnded(state.steps[undo]!) ? [undo] : [];
-    const group = graph.parent[at];
-    const repetition = group === undefined ? undefined : repetitionOf(graph.steps[group]!);
-    if (repetition) {
-      if (!copies.has(group!)) copies.set(group!, []);
-      const earlier = copies.get(group!)!;
-      const atOnce = repetition.each ? (repetition.each.concurrency ?? Infinity) : 1;
-      if (earlier.length >= atOnce) before.push(earlier.at(-atOnce)!);
-      earlier.push(at);
-    }
-    return before.map((first) => [first, at]);
-  });
-}
-
 /** Sets up the counters of the steps that the graph has gained. */
 function takeInNewSteps(schedule: Schedule): void {
   const { graph, state, unmet, unfinished, dependents } = schedule;
@@ -90,7 +72,7 @@ function takeInNewSteps(schedule: Schedule): void {
     schedule.urgency.push(schedule.chainLengths.get(copyOf)!);
     if (group !== undefined && isOpen(at)) unfinished[group]!++;
   }
-  for (const [first, then] of turnsAmong(schedule, added.filter(isOpen))) {
+  for (const [first, then] of turnsAmong(graph, state, added.filter(isOpen))) {
     dependents[first]!.push(then);
     unmet[then]!++;
   }
@@ -219,11 +201,14 @@ function admit(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void
 function rollBack(schedule: Schedule, group: number | undefined, emit: Emit): boolean {
   const { graph, state } = schedule;
   const next = state.undoable ? nextUndo(graph, state, group) : undefined;
-  if (typeof next !== "object") return next === "wait";
-  const known = graph.position.get(undoOf((next as { step: string }).step));
-  emit(next);
+  if (typeof next !== "number") return next === "wait";
+  const known = graph.position.get(undoOf(graph.steps[next]!.id));
+  emit(undoing(graph, state, next, group, (ref) => readOutput(graph, state, ref, schedule.load)));
   if (known === undefined) takeInNewSteps(schedule);
-  else schedule.due.push(known);
+  else {
+    schedule.dependents[known] = [];
+    schedule.due.push(known);
+  }
   return true;
 }
 

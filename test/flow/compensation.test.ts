@@ -96,7 +96,7 @@ test("an undo reads its step's output; one that fails stops no other, and is tri
   expect(notes()).toBe("a id;7 -a");
   fixed.raise();
   await project.json(["resume", "last"]);
-  expect(notes().split(" ").slice(3).sort()).toEqual(["a", "id;7"]);
+  expect(notes()).toBe("a id;7 -a id;7 a");
 });
 
 test("an undo that fails keeps a repaired task red", async () => {
