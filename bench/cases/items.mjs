@@ -20,7 +20,7 @@ export function* items() {
   const runs = SIZES.map((size) => {
     const over = Array.from({ length: size }, (_, index) => `item-${index}`);
     template(cwd, `each-${size}`, [
-      { id: "each", kind: "simulated", instructions: "{{item}}", for_each: { over } },
+      { id: "each", kind: "simulated", instructions: "{{item}}", "for_each.over": over },
     ]);
     return () => {
       const { ms, stdout } = timed(horde("run", `each-${size}`), {
