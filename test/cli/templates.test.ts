@@ -9,6 +9,9 @@ test("templates lists the project's and the built-ins, with overrides and broken
   const found = Object.fromEntries((await project.json(["templates"])).map((each) => [each.name, each]));
   expect(Object.keys(found).sort()).toEqual([
     "broken",
+    "each-package",
+    "fix-round",
+    "fix-until-green",
     "github-actions",
     "local-implementation",
     "nextjs",

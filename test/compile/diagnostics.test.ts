@@ -75,7 +75,7 @@ const MISTAKES = {
     [one('checks = [‸"npm test"]'), '[["npm", "test"]]'],
     [one('checks = [‸[""]]'), "program"],
     [one('scope = ["src", ‸"src/*.ts"]'), "literal"],
-    [one('scope = [‸"{{task}}"]'), "literal"],
+    [one('protect = [‸"{{task}}"]'), "literal"],
     ...["", "/etc", "a/../b", ".git/hooks"].map((path) => [one(`scope = [‸"${path}"]`), "relative"]),
     [one('protect = [‸"../x"]'), "relative"],
     [one('artifacts = [‸"*.log"]'), "each file"],
