@@ -71,7 +71,10 @@ export function outputOf(step: UnitStep, id: string, path: string[], orLastStep:
   const [name = "", ...rest] = path;
   const alias = step.child.outputs.get(name);
   const last = orLastStep && !alias && [...lastSteps(step.child)].at(-1);
-  if (last) return outputOf(last, `${id}.${last.spec.id}`, path, true);
+  if (last) {
+    const field = last.spec.for_each && name === "result" ? "results" : name;
+    return outputOf(last, `${id}.${last.spec.id}`, [field, ...rest], true);
+  }
   if (!alias) {
     const { outputs, damaged, source } = step.child.template;
     // An alias that is there but leads nowhere has been reported where it stands.

@@ -115,3 +115,21 @@ test("each-package gives each package an agent and a scope", async () => {
   expect(project.tree(summary.branch).filter((file) => file.endsWith("new"))).toHaveLength(2);
   expect(summary.outputs).toEqual({ result: ["done", "done"] });
 });
+
+test("an inclusion that ends in a for_each gives its results, and can be resumed", async () => {
+  const project = new Project();
+  const mended = project.flag("mended");
+  const cell = shell("cell", `test {{item}} != 2 || ${mended.test} && echo {{item}}`, {
+    for_each: { over: "{{row}}" },
+  });
+  project.template("row", [cell], { inputs: ["row"] });
+  const rows = {
+    id: "rows",
+    template: "row",
+    inputs: { row: "{{item}}" },
+    for_each: { over: [[1, 2], [3]] },
+  };
+  await project.run([rows, echo("all", "${rows.results}", ["rows"])], { code: 1 });
+  mended.raise();
+  expect(stepOf(await project.json(["resume", "last"]), "all").result).toBe('[["1","2"],["3"]]');
+});
