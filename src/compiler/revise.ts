@@ -30,6 +30,10 @@ export interface Addition {
   planner?: { at: number; successors: number[] };
 }
 
+/** The step whose outputs are read under this one's name: for a loop, its body. */
+const giverOf = (graph: PlanGraph, step: Step): Step =>
+  !isAction(step) && step.do.group.repeat ? graph.bodies.get(step.id)![0]! : step;
+
 /** What the compiler must know of a step that is already in the plan: its place in the graph and its outputs. */
 function standIn(
   graph: PlanGraph,
@@ -37,12 +41,13 @@ function standIn(
   local: (id: string) => string | undefined,
   alsoNeeds: string[],
 ): StepSpec {
-  const step = graph.steps[at]!;
+  const placed = graph.steps[at]!;
+  const step = giverOf(graph, placed);
   const holder = graph.parent[at];
   // An inclusion comes after its steps, and those after what it needs.
   const around = [...(graph.children.get(at) ?? []), ...(holder === undefined ? [] : graph.needs[holder]!)];
   const needs = [...graph.needs[at]!, ...around].flatMap((need) => local(graph.steps[need]!.id) ?? []);
-  const spec: StepSpec = { id: local(step.id)!, needs: [...needs, ...alsoNeeds], join: "any" };
+  const spec: StepSpec = { id: local(placed.id)!, needs: [...needs, ...alsoNeeds], join: "any" };
   if (!isAction(step) && step.do.group.each)
     return { ...spec, output_types: { results: "array", failed: "array" } };
   if (!isAction(step))
@@ -52,12 +57,13 @@ function standIn(
         Object.keys(step.do.group.outputs ?? {}).map((alias) => [alias, "object"]),
       ),
     };
+  const output_types = (step.do.with.output_types as { map: StepSpec["output_types"] } | undefined)?.map;
+  if (step !== placed) return { ...spec, kind: step.do.kind, output_types };
   const branch = step.needs?.find(({ on }) => on);
   const when =
     branch && local(branch.step) !== undefined && around.length === 0
       ? { step: local(branch.step)!, status: branch.on! }
       : undefined;
-  const output_types = (step.do.with.output_types as { map: StepSpec["output_types"] } | undefined)?.map;
   return {
     ...spec,
     kind: step.do.kind,
@@ -71,8 +77,10 @@ function standIn(
 function throughAliases(graph: PlanGraph, step: ActionStep, index: number, report: Report): ActionStep {
   const follow = (ref: OutputRef | Variable): Expr => {
     if (!("step" in ref) || ref.path.length === 0) return ref;
-    const target = graph.steps[graph.position.get(ref.step) ?? -1];
-    if (!target || isAction(target) || target.do.group.each) return ref;
+    const named = graph.steps[graph.position.get(ref.step) ?? -1];
+    if (!named) return ref;
+    const target = giverOf(graph, named);
+    if (isAction(target) || target.do.group.each) return { ...ref, step: target.id };
     const [name = "", ...rest] = ref.path;
     const { outputs = {} } = target.do.group;
     if (Object.hasOwn(outputs, name))
