@@ -200,6 +200,14 @@ export function revisePlan({ graph, parent, steps, source, roles, skills, planne
         { path: ["steps", index, "id"] },
         { code: "duplicate-step", message: `two steps are named ${quote(id)}`, hint: "rename the new one" },
       );
+    const rival = [...graph.bodies.keys()].find((repeating) => id.startsWith(`${repeating}[`));
+    if (rival !== undefined) {
+      const message = `the copies of ${quote(rival)} could be named like ${quote(id)}`;
+      report(
+        { path: ["steps", index, "id"] },
+        { code: "duplicate-step", message, hint: "rename the new step" },
+      );
+    }
   });
   if (planner) checkRepairs(graph, added, report);
   const branches = planner !== undefined && mayBeSkipped(graph, planner.at, added);

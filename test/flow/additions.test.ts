@@ -18,3 +18,10 @@ test("an added step reads the last pass of a loop", async () => {
   await project.horde("watch", "last");
   expect(stepOf(await project.json(["resume", "last"]), "late").result).toBe("2 pass2");
 });
+
+test("an added step may not be named like a copy", async () => {
+  const project = new Project();
+  await project.run([simulated("again", { loop })]);
+  for (const id of ["again[1]", "again[3]", "again[]"])
+    expect((await add(project, [simulated(id)])).stderr).toContain("duplicate-step");
+});
