@@ -57,5 +57,6 @@ function operandOf(expr: Expr, lookup: Lookup): Json | undefined {
 /** A value by itself holds unless it is absent, false, null, zero or empty. */
 export function holds(expr: Expr, lookup: Lookup): boolean {
   const value = operandOf(expr, lookup);
-  return Array.isArray(value) ? value.length > 0 : Boolean(value) && value !== "false" && value !== "0";
+  if (typeof value === "object" && value !== null) return Object.keys(value).length > 0;
+  return Boolean(value) && value !== "false" && value !== "0";
 }

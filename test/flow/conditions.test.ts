@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { holds } from "../../src/plan/condition.js";
 import { reach } from "../../src/plan/expr.js";
+import type { Json } from "../../src/plan/plan.js";
 import { withSteps } from "../compile/folder.js";
 import { outcomes, Project, shell, simulated } from "../support/project.js";
 
@@ -71,4 +72,14 @@ test("a false condition skips a step or a whole inclusion, and a join goes on", 
 test("a repair whose condition is false handles nothing", async () => {
   const repair = simulated("repair", { needs: ["a"], when: { step: "a", status: "failed" }, if: "false" });
   expect((await new Project().run([shell("a", "false"), repair], { code: 1 })).status).toBe("failed");
+});
+
+test("an empty object does not hold", () => {
+  const values: Json[] = [{}, [], { a: 0 }, [0]];
+  expect(values.map((value) => holds({ step: "r", path: ["x"] }, () => value))).toEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
 });
