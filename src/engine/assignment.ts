@@ -1,4 +1,5 @@
 import { type AttemptRecord, outputsOf } from "../plan/attempt.js";
+import { repetitionOf } from "../plan/copies.js";
 import { asText } from "../plan/expr.js";
 import { type PlanGraph, passBefore, withDescendants, withEnclosing } from "../plan/graph.js";
 import { type ActionStep, isAction, type Need } from "../plan/plan.js";
@@ -24,9 +25,19 @@ export function toldNeeds(graph: PlanGraph, at: number): { need: Need; actions: 
   }));
 }
 
+function isOfEarlierPass(graph: PlanGraph, at: number): boolean {
+  return withEnclosing(graph, at).some((node) => {
+    const group = graph.parent[node];
+    if (group === undefined || !repetitionOf(graph.steps[group]!)?.repeat) return false;
+    return graph.children.get(group)!.at(-1) !== node;
+  });
+}
+
 function needReports({ schedule: { graph }, state, context }: Session, at: number): NeedReport[] {
   const actions = toldNeeds(graph, at).flatMap((told) => told.actions);
-  return actions.map((node) => {
+  // A prompt shows only so many, and a loop's earlier passes must not push out its last.
+  const earlier = new Set(actions.filter((node) => isOfEarlierPass(graph, node)));
+  return [...actions.filter((node) => !earlier.has(node)), ...earlier].map((node) => {
     const step = state.steps[node]!;
     const attempt = decidingAttempt(step);
     const report = { step: graph.steps[node]!.id, state: step.status, error: attempt?.error };

@@ -74,3 +74,12 @@ test("fix-until-green pays for nothing if the tests pass, and is red if they nev
   await project.json(["run", "fix-until-green", "--input", "test=false"], 1);
   expect(project.calls()).toHaveLength(5);
 });
+
+test("an agent after a long loop is told of its last pass", async () => {
+  const project = new Project();
+  await project.run([
+    simulated("a", { loop: { until: "iteration == 60", max: 60 } }),
+    { id: "z", needs: ["a"] },
+  ]);
+  expect(project.prompt("z")).toContain('Step "a[60]" succeeded');
+});
