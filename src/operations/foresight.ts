@@ -36,14 +36,18 @@ function withoutChoices(expr: Expr): Expr {
 
 /** The plan as it runs if every condition on an output holds: a loop makes one pass, and an unknown list has one item. */
 export function assumed(plan: Plan): Plan {
+  // The for_each steps whose items are known already.
+  const listed = new Set<string>();
   const readsOutputs = (expr: Expr): boolean =>
-    JSON.stringify(rewrite(expr, () => null)) !== JSON.stringify(expr);
+    JSON.stringify(rewrite(expr, (leaf) => ("var" in leaf && listed.has(leaf.var) ? leaf : null))) !==
+    JSON.stringify(expr);
   const steps = plan.steps.map((step): Step => {
     const guarded = step.if !== undefined && readsOutputs(step.if) ? { ...step, if: true } : step;
     if (isAction(guarded)) return guarded;
     const { repeat, each } = guarded.do.group;
     const group = { ...guarded.do.group, repeat: repeat && { ...repeat, until: true }, each };
-    if (each && readsOutputs(each.over) && !Array.isArray(each.over))
+    if (each && !readsOutputs(each.over)) listed.add(step.id);
+    else if (each && !Array.isArray(each.over))
       group.each = { ...each, over: [literalOf(sampleItem(plan, guarded.id, each.as))] };
     return { ...guarded, do: { group } };
   });

@@ -75,3 +75,14 @@ steps."polish[3]".state = "${state}"
   project.write(".horde/tests/case.toml", testCase("succeeded"));
   expect((await project.json(["test"], 1)).cases[0].failures).toMatchObject([{ actual: "not_needed" }]);
 });
+
+test("a dry run asks a condition on an item that is known", async () => {
+  const project = new Project();
+  const steps = ["a", "b"].map((id) => shell(id, "true", { if: `inputs.sort == '${id}'` }));
+  project.template("body", steps, { inputs: ["sort"] });
+  project.template("flow", [
+    { id: "each", template: "body", inputs: { sort: "{{item}}" }, for_each: { over: ["a", "b"] } },
+  ]);
+  const { stdout } = await project.horde("run", "flow", "--dry-run", "--format", "text");
+  expect(stdout).toMatch(/wave 1 +each\[0\]\.a, each\[1\]\.b\n/);
+});
