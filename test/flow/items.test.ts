@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: references to outputs are written this way
 import { expect, test } from "vitest";
+import { withSteps } from "../compile/folder.js";
 import { begin, kill } from "../run/support.js";
 import { outcomes, Project, reply, shell, simulated, stepOf } from "../support/project.js";
 
@@ -132,4 +133,9 @@ test("an inclusion that ends in a for_each gives its results, and can be resumed
   await project.run([rows, echo("all", "${rows.results}", ["rows"])], { code: 1 });
   mended.raise();
   expect(stepOf(await project.json(["resume", "last"]), "all").result).toBe('[["1","2"],["3"]]');
+});
+
+test("a lock cannot be named after the item", async () => {
+  const step = simulated("a", { for_each: { over: ["x"] }, locks: ["{{item}}"] });
+  expect((await withSteps([step]).validate()).diagnostics).toMatchObject([{ code: "invalid-value" }]);
 });

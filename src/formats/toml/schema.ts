@@ -6,6 +6,7 @@ import { KINDS, OUTCOMES } from "../../plan/plan.js";
 const text = z.string();
 const name = z.string().check(z.minLength(1), z.maxLength(1000));
 const names = z.array(name);
+const literalName = name.check(z.regex(/^(?!.*(\{\{|\$\{))\P{Cc}*$/u, "one line without placeholders"));
 const argument = z.string().check(z.regex(/^[^\0]*$/, "text without NUL characters"));
 const argv = z.array(argument);
 const filledArgv = argv.check(
@@ -89,8 +90,8 @@ export const stepKeys = {
   environment: anyTable,
   workspace: z.enum(["worktree", "checkout"]),
   must_change: z.boolean(),
-  locks: names,
-  session: name.check(z.regex(/^(?!.*(\{\{|\$\{))\P{Cc}*$/u, "one line without placeholders")),
+  locks: z.array(literalName),
+  session: literalName,
   attempts: z.int().check(z.gte(1), z.lte(20)),
   timeout_seconds: duration,
   backoff_seconds: seconds.check(z.gte(0)),
