@@ -110,6 +110,15 @@ export function readControl(step: UnitStep, outer: Scope, report: Report): Scope
   const at = (...path: KeyPath): KeyPath => ["steps", step.index, ...path];
   const parse = (source: string, names: NameResolver, ...path: KeyPath): Open =>
     parseCondition(source, names, (fragment, finding) => report({ path: at(...path), fragment }, finding));
+  if (loop && each?.as === ITERATION)
+    report(
+      { path: at("for_each", "as") },
+      {
+        code: "invalid-value",
+        message: `${quote(ITERATION)} is the number of the loop's pass`,
+        hint: "give the item another name",
+      },
+    );
   const inner = { ...outer, variables: [...(each ? [each.as] : []), ...(loop ? [ITERATION] : [])] };
   const body = [each, loop].reduce((name, repeats) => (repeats ? bodyOf(name) : name), id);
   step.control = {

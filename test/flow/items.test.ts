@@ -139,3 +139,11 @@ test("a lock cannot be named after the item", async () => {
   const step = simulated("a", { for_each: { over: ["x"] }, locks: ["{{item}}"] });
   expect((await withSteps([step]).validate()).diagnostics).toMatchObject([{ code: "invalid-value" }]);
 });
+
+test("an item cannot be named like its loop's pass", async () => {
+  const step = simulated("a", {
+    for_each: { over: ["x"], as: "iteration" },
+    loop: { until: "true", max: 1 },
+  });
+  expect((await withSteps([step]).validate()).diagnostics).toMatchObject([{ code: "invalid-value" }]);
+});
