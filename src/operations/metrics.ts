@@ -1,3 +1,4 @@
+import { readingOrder } from "../plan/copies.js";
 import type { AttemptRecord } from "../plan/attempt.js";
 import { isAction } from "../plan/plan.js";
 import type { Usage } from "../plan/usage.js";
@@ -58,7 +59,8 @@ export function timeSpent({ state }: StoredTask, attempts: AttemptRecord[]): num
 }
 
 export const metrics: (input: TaskInput) => Promise<Metrics> = taskView((_store, task) => {
-  const steps = task.graph.steps.flatMap((step, at) => {
+  const steps = readingOrder(task.graph).flatMap((at) => {
+ const step = task.graph.steps[at]!;
     const { attempts } = task.state.steps[at]!;
     return isAction(step) ? { name: step.id, ...totalsOf([attempts], timeSpent(task, attempts)) } : [];
   });

@@ -16,26 +16,31 @@ const SPELLINGS: Record<string, string> = {
   or: "or",
 };
 
-/** A condition as an author would write it, with inputs filled in. */
-export function conditionText(expr: Expr, isInner = false): string {
-  if (Array.isArray(expr)) return `[${expr.map((item) => conditionText(item)).join(", ")}]`;
+/** A condition as an author would write it, with inputs filled in. `graph` knows what its variables are called. */
+export function conditionText(expr: Expr, graph?: PlanGraph, isInner = false): string {
+  if (Array.isArray(expr)) return `[${expr.map((item) => conditionText(item, graph)).join(", ")}]`;
   if (typeof expr !== "object" || expr === null) return JSON.stringify(expr);
   if ("step" in expr)
     return ["steps", writtenName(expr.step), ...(expr.path.length > 0 ? expr.path : ["status"])].join(".");
+  if ("var" in expr && graph) {
+    const name = repetitionOf(graph.steps[graph.position.get(expr.var)!]!)?.each?.as ?? "iteration";
+    return [name, ...(expr.path ?? [])].join(".");
+  }
   if (!("op" in expr) || expr.op === "text" || expr.op === "one_of") return asText(outline(expr));
-  const args = expr.args.map((arg) => conditionText(arg, true));
+  const args = expr.args.map((arg) => conditionText(arg, graph, true));
   if (expr.op === "not") return `not ${args[0]}`;
   const text = args.join(` ${SPELLINGS[expr.op]} `);
   return isInner ? `(${text})` : text;
 }
 
 /** What decides whether and how often a step runs, in words. */
-export function controlText(step: Step): string | undefined {
+export function controlText(graph: PlanGraph, at: number): string | undefined {
+ const step = graph.steps[at]!;
   const { repeat, each } = repetitionOf(step) ?? {};
   const parts = [
-    step.if !== undefined && `if ${conditionText(step.if)}`,
-    repeat && `until ${conditionText(repeat.until)}, at most ${repeat.max} times`,
-    each && `for each ${each.as} in ${conditionText(each.over)}`,
+    step.if !== undefined && `if ${conditionText(step.if, graph)}`,
+    repeat && `until ${conditionText(repeat.until, graph)}, at most ${repeat.max} times`,
+    each && `for each ${each.as} in ${conditionText(each.over, graph)}`,
   ];
   return parts.filter(Boolean).join("; ") || undefined;
 }
@@ -44,7 +49,7 @@ export function controlText(step: Step): string | undefined {
 export function controlAround(graph: PlanGraph, at: number): string | undefined {
   return (
     withEnclosing(graph, at)
-      .flatMap((node) => controlText(graph.steps[node]!) ?? [])
+      .flatMap((node) => controlText(graph, node) ?? [])
       .reverse()
       .join("; ") || undefined
   );

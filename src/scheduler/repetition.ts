@@ -92,7 +92,7 @@ function nextOfLoop(situation: Situation, { until, max, on_max }: Repeat): Fact 
   if (isDone || (used >= max && on_max === "continue"))
     return { kind: "group.finished", step, state: "succeeded" };
   if (used >= max) {
-    const cause = hasFailed ? "its last pass failed" : `${conditionText(until)} never held`;
+    const cause = hasFailed ? "its last pass failed" : `${conditionText(until, graph)} never held`;
     throw failure(`the loop did not end within ${max} passes: ${cause}`, "a resume gives it as many again");
   }
   checkRoom(situation, 1);

@@ -21,7 +21,7 @@ test("running out of passes fails, and a resume gives as many again", async () =
   const project = new Project();
   const steps = [counting({ until: "iteration == 3", max: 2 }), simulated("after", { needs: ["count"] })];
   const failed = await project.run(steps, { code: 1 });
-  expect(stepOf(failed, "count").error).toMatch(/within 2 passes: .* never held/);
+  expect(stepOf(failed, "count").error).toMatch(/within 2 passes: iteration == 3 never held/);
   expect(outcomes(failed).after).toBe("blocked");
   const summary = await project.json(["resume", "last"]);
   expect([project.show(summary.branch, "passes"), outcomes(summary).after]).toEqual(["1\n2\n3", "succeeded"]);
