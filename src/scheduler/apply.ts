@@ -70,7 +70,7 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       [state.status, state.isRollingBack] = ["running", true];
       break;
     case "step.undoing": {
-      stepOf(event.step).undone = { group: event.group };
+      stepOf(event.step).undone ??= { group: event.group };
       const at = addUndo(graph, event.step, event.with, event.apart ?? false);
       state.steps[at] = { ...newStep(), attempts: state.steps[at]?.attempts ?? [] };
       break;

@@ -24,8 +24,9 @@ export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): nu
   let last: number | undefined;
   const orderOf = (at: number): number => state.steps[at]!.order!;
   for (const at of group === undefined ? graph.steps.keys() : withDescendants(graph, group)) {
-    if (!canBeUndone(graph.steps[at]!) || state.steps[at]!.status !== "succeeded") continue;
     const undo = undoState(graph, state, at);
+    // A step that a resume has opened again may still be owed its undo.
+    if (!undo && (!canBeUndone(graph.steps[at]!) || state.steps[at]!.status !== "succeeded")) continue;
     if (undo && !hasEnded(undo)) return "wait";
     if ((!undo || undo.status === "cancelled") && (last === undefined || orderOf(at) > orderOf(last)))
       last = at;
@@ -53,7 +54,9 @@ export function undoing(
       throw error;
     }
   };
-  const { map } = rewrite({ map: undoAction(step) }, fill) as { map: Record<string, Expr> };
+  // An undo that was cut short keeps what it was given: by now its step may offer no outputs.
+  const begun = state.steps[at]!.undone && (graph.steps[graph.position.get(undoOf(step.id))!] as ActionStep);
+  const { map } = rewrite({ map: begun?.do.with ?? undoAction(step) }, fill) as { map: Record<string, Expr> };
   // Edits that a stopped step left in the shared workspace must not be merged with an undo's.
   const apart = state.sharedEdits && true;
   return { kind: "step.undoing", step: step.id, with: map, group: graph.steps[group ?? -1]?.id, apart };

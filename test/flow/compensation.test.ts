@@ -172,3 +172,21 @@ test("a test case sees what is undone, and allow_commands covers undos", async (
   project.settings({ allow_commands: false });
   expect((await project.horde("run", "flow")).stderr).toContain("allow_commands = false");
 });
+
+test("a cancel finishes an undo that a resume had taken up, with its step's output", async () => {
+  const { project, note, fixed, notes } = saga();
+  const reached = project.flag("reached");
+  const a = shell("a", "echo id7", {
+    compensate: ["sh", "-c", `${reached.set}; ${fixed.wait}; ${note("-${a.result}")}`],
+  });
+  const owner = begin(project, [a, shell("c", "false", { needs: ["a"] })]);
+  await reached.raised();
+  await kill(owner);
+  const resumed = project.start(["resume", "last"]);
+  await expect.poll(() => resumed.output.stderr, { timeout: 30_000 }).toContain("a[undo]: started");
+  const cancelled = project.json(["cancel", "last"]);
+  await resumed.ended;
+  fixed.raise();
+  await cancelled;
+  expect(notes()).toBe("-id7");
+});
