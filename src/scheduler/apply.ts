@@ -133,7 +133,8 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       state.status = event.status;
       break;
     case "group.started":
-      stepOf(event.step).status = "running";
+      // A group that was to be kept runs after all if a resume has opened steps inside it.
+      Object.assign(stepOf(event.step), { status: "running", kept: undefined });
       break;
     case "group.finished":
       Object.assign(stepOf(event.step), { status: event.state, reason: event.reason, error: event.error });

@@ -185,7 +185,7 @@ function admit(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void
     skipReason(graph, state, at, schedule.anyFailure) ??
     (step.if === undefined || holds(step.if, lookup) ? undefined : "not_needed");
   if (reason) passOver(schedule, at, reason, emit);
-  else if (state.steps[at]!.kept) {
+  else if (state.steps[at]!.kept && schedule.unfinished[at] === 0) {
     emit({ kind: "step.kept", step: step.id });
     schedule.anyFailure ||= state.steps[at]!.status === "failed";
     stepEnded(schedule, at);

@@ -190,3 +190,20 @@ test("a cancel finishes an undo that a resume had taken up, with its step's outp
   await cancelled;
   expect(notes()).toBe("-id7");
 });
+
+test("an inclusion after an undone step goes on although that step failed once more", async () => {
+  const { project, note, fixed, notes } = saga();
+  const broken = project.flag("broken");
+  project.template("child", [shell("in", note("in")), shell("repair", "true", whenFailed("in"))]);
+  const steps = [
+    shell("a", `! ${broken.test} || ${fixed.test}`, { compensate: ["true"] }),
+    { id: "x", template: "child", needs: ["a"] },
+    shell("c", fixed.test, { needs: ["x"] }),
+  ];
+  await project.run(steps, { code: 1 });
+  broken.raise();
+  await project.json(["resume", "last"], 1);
+  fixed.raise();
+  await project.json(["resume", "last"]);
+  expect(notes()).toBe("in");
+});
