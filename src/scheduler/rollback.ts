@@ -62,6 +62,12 @@ export function undoing(
   return { kind: "step.undoing", step: step.id, with: map, group: graph.steps[group ?? -1]?.id, apart };
 }
 
+/** A skipped group may hold steps that succeeded before an earlier resume. Those stand. */
+function withSkippedInside(graph: PlanGraph, state: TaskState, at: number): number[] {
+  if (state.steps[at]!.status !== "skipped") return [];
+  return [at, ...(graph.children.get(at) ?? []).flatMap((inner) => withSkippedInside(graph, state, inner))];
+}
+
 /**
  * What a resume opens besides `reopened`. An undone step runs again if what it was undone for does.
  * Steps that followed it are `kept`: they wait for it, so that their own followers do, and then stand as they were.
@@ -93,7 +99,7 @@ export function stepsToRedo(
       affected.add(later);
       if (open.has(later)) continue;
       if (state.steps[later]!.status !== "skipped") kept.push(later);
-      else for (const inner of withDescendants(graph, later)) again.add(inner);
+      else for (const inner of withSkippedInside(graph, state, later)) again.add(inner);
     }
   }
   return { again: [...again].filter((at) => !open.has(at)), kept };

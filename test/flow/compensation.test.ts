@@ -207,3 +207,22 @@ test("an inclusion after an undone step goes on although that step failed once m
   await project.json(["resume", "last"]);
   expect(notes()).toBe("in");
 });
+
+test("items of a repair that succeeded do not run again when the repair is needed anew", async () => {
+  const { project, note, notes } = saga();
+  const [second, third] = [project.flag("second"), project.flag("third")];
+  const steps = [
+    shell("a", `${second.test} && ! ${third.test}`, { compensate: ["true"] }),
+    shell("repair", `${note("{{item}}")}; test {{item}} = 1 || ${third.test}`, {
+      ...whenFailed("a"),
+      for_each: { over: [1, 2], concurrency: 1 },
+    }),
+    shell("c", "false", { needs: ["a"] }),
+  ];
+  await project.run(steps, { code: 1 });
+  second.raise();
+  await project.json(["resume", "last"], 1);
+  third.raise();
+  await project.horde("resume", "last");
+  expect(notes()).toBe("1 2 2");
+});
