@@ -2,7 +2,7 @@ import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
-import { hasUndosLeft, stepsToRedo } from "../scheduler/rollback.js";
+import { hasUndosLeft, hasWorkLeft, stepsToRedo, undosToRetry } from "../scheduler/rollback.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
@@ -96,10 +96,12 @@ export async function reopen(
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
   releaseWorktrees(session);
   const { graph } = session.schedule;
-  const reopened = retryFailures ? stepsToReopen(graph, session.state) : [];
-  const { again, kept } = retryFailures
-    ? stepsToRedo(graph, session.state, reopened)
-    : { again: [], kept: [] };
+  const { state } = session;
+  const staysCancelled = !retryFailures && state.isRollingBack;
+  // Steps that were added to a failed task must not run on what its failure undid.
+  const redoes = retryFailures || (!staysCancelled && hasWorkLeft(graph, state));
+  const reopened = retryFailures ? stepsToReopen(graph, state) : redoes ? undosToRetry(graph, state) : [];
+  const { again, kept } = redoes ? stepsToRedo(graph, state, reopened) : { again: [], kept: [] };
   const idOf = (at: number): string => graph.steps[at]!.id;
   session.note({
     kind: "task.resumed",
@@ -107,6 +109,7 @@ export async function reopen(
     kept: kept.length > 0 ? kept.map(idOf) : undefined,
     head: branch.head,
   });
+  if (staysCancelled) session.note({ kind: "task.rolling_back" });
   return warnings;
 }
 

@@ -4,7 +4,7 @@ import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js
 import { invert } from "../plan/order.js";
 import type { ActionStep, Expr, Json, OutputRef, Variable } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
-import { canBeUndone, undoAction, undoOf } from "../plan/undo.js";
+import { canBeUndone, undoAction, undoneBy, undoOf } from "../plan/undo.js";
 import type { Fact } from "./events.js";
 import { hasEnded, type StepState, type TaskState } from "./state.js";
 
@@ -36,6 +36,21 @@ export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): nu
 
 export const hasUndosLeft = (graph: PlanGraph, state: TaskState): boolean =>
   nextUndo(graph, state) !== undefined;
+
+/** The steps that stand undone, or are being undone, for the task as a whole. */
+export function undoneForTask({ steps }: TaskState): number[] {
+  return [...steps.keys()].filter(
+    (at) => steps[at]!.status === "succeeded" && steps[at]!.undone && steps[at]!.undone.group === undefined,
+  );
+}
+
+export const hasWorkLeft = (graph: PlanGraph, state: TaskState): boolean =>
+  graph.steps.some(({ id }, at) => undoneBy(id) === undefined && !hasEnded(state.steps[at]!));
+
+export const undosToRetry = (graph: PlanGraph, state: TaskState): number[] =>
+  undoneForTask(state)
+    .map((at) => graph.position.get(undoOf(graph.steps[at]!.id))!)
+    .filter((at) => state.steps[at]!.status === "failed");
 
 export function undoing(
   graph: PlanGraph,

@@ -226,3 +226,29 @@ test("items of a repair that succeeded do not run again when the repair is neede
   await project.horde("resume", "last");
   expect(notes()).toBe("1 2 2");
 });
+
+const addSteps = (project, steps) =>
+  project.horde("call", "add_steps", JSON.stringify({ task: "last", steps }));
+
+test("a repair that is added to a failed task runs after the undone steps have run again", async () => {
+  const { project, note, undoable, notes } = saga();
+  await project.run([undoable("a"), shell("c", `${note("c")}; false`, { needs: ["a"] })], { code: 1 });
+  await addSteps(project, [shell("repair", note("repair"), whenFailed("c"))]);
+  await project.horde("watch", "last");
+  expect((await project.json(["summary", "last"])).status).toBe("succeeded");
+  expect(notes()).toBe("a c -a a repair");
+});
+
+test("no step is added while the task undoes its steps", async () => {
+  const { project, fixed } = saga();
+  const reached = project.flag("reached");
+  const owner = begin(project, [
+    shell("a", "true", { compensate: ["sh", "-c", `${reached.set}; ${fixed.wait}`] }),
+    shell("c", "false", { needs: ["a"] }),
+  ]);
+  await reached.raised();
+  const { stdout, stderr } = await addSteps(project, [shell("repair", "true", whenFailed("c"))]);
+  fixed.raise();
+  expect(stdout + stderr).toContain("undoing its steps");
+  expect((await owner.ended).code).toBe(1);
+});

@@ -6,6 +6,7 @@ import { canonicalJson, contentHash } from "../../plan/hash.js";
 import type { ActionStep, Json, Plan } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { PLANNER } from "../../plan/worker-operations.js";
+import { undoneForTask } from "../../scheduler/rollback.js";
 import type { Session } from "../session.js";
 
 /** Compiles steps into a plan, or throws a Refusal. */
@@ -49,8 +50,11 @@ function revise(
 }
 
 export function addSteps(session: Session, raw: unknown[]): Json {
-  if (session.state.status === "cancelled")
+  const { state } = session;
+  if (state.status === "cancelled" || state.isRollingBack)
     throw new Refusal("the task is cancelled", "resume it first, or start a new one");
+  if (state.status === "running" && undoneForTask(state).length > 0)
+    throw new Refusal("the task is undoing its steps", "add steps once it has ended, or resume it first");
   return revise(session, raw);
 }
 
