@@ -8,10 +8,11 @@ import type { Session } from "./session.js";
 export async function rollBackCancelled(session: Session): Promise<string[]> {
   const { state, context } = session;
   const { graph } = session.schedule;
-  if (!hasUndosLeft(graph, state)) return [];
-  await context.branch.open();
-  session.note({ kind: "task.rolling_back" });
-  await new LocalEngine(session).run();
+  if (hasUndosLeft(graph, state)) {
+    await context.branch.open();
+    session.note({ kind: "task.rolling_back" });
+    await new LocalEngine(session).run();
+  }
   return graph.steps.flatMap(({ id }, at) => {
     const { status, attempts } = state.steps[at]!;
     const step = undoneBy(id);

@@ -252,3 +252,13 @@ test("no step is added while the task undoes its steps", async () => {
   expect(stdout + stderr).toContain("undoing its steps");
   expect((await owner.ended).code).toBe(1);
 });
+
+test("the cancel of a failed task warns of an undo that had failed", async () => {
+  const project = new Project();
+  await project.run([shell("a", "true", { compensate: ["false"] }), shell("c", "false", { needs: ["a"] })], {
+    code: 1,
+  });
+  expect((await project.json(["cancel", "last"])).warnings).toEqual([
+    expect.stringContaining("could not be undone"),
+  ]);
+});
