@@ -93,10 +93,11 @@ export function stepsToRedo(
   reopened: readonly number[],
 ): { again: number[]; kept: number[] } {
   const all = [...graph.steps.keys()];
+  // A group that was cancelled halfway through its rollback counts too: the rest of it was undone for the task.
   const retried = new Set(
     reopened
       .filter((at) => state.steps[at]!.status === "failed" || state.steps[at]!.status === "cancelled")
-      .flatMap((at) => withEnclosing(graph, at).slice(1))
+      .flatMap((at) => withEnclosing(graph, at))
       .map((at) => graph.steps[at]!.id),
   );
   const undone = all.filter((at) => {

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: references to outputs are written this way
 import { expect, test } from "vitest";
-import { begin, kill } from "../run/support.js";
+import { attemptsOf, begin, kill } from "../run/support.js";
 import { outcomes, Project, shell, whenFailed } from "../support/project.js";
 
 function saga() {
@@ -261,4 +261,24 @@ test("the cancel of a failed task warns of an undo that had failed", async () =>
   expect((await project.json(["cancel", "last"])).warnings).toEqual([
     expect.stringContaining("could not be undone"),
   ]);
+});
+
+test("after a cancel in an inclusion's rollback, a resume runs all its undone steps again", async () => {
+  const { project, note, fixed, notes } = saga();
+  const reached = project.flag("reached");
+  project.template("child", [
+    shell("p", "test {{iteration}} != 2", { compensate: ["true"], loop: { until: "iteration == 3", max: 2 } }),
+    shell("in", `sleep 0.5; ${note("in")}`, {
+      compensate: ["sh", "-c", `${reached.set}; ${fixed.wait}; ${note("-in")}`],
+    }),
+  ]);
+  const owner = begin(project, [{ id: "x", template: "child" }, shell("repair", "true", whenFailed("x"))]);
+  await reached.raised();
+  await kill(owner);
+  const cancelled = project.json(["cancel", "last"]);
+  await expect.poll(async () => (await attemptsOf(project)).length, { timeout: 30_000 }).toBeGreaterThan(4);
+  fixed.raise();
+  await cancelled;
+  await project.json(["resume", "last"]);
+  expect(notes()).toBe("in -in in");
 });
