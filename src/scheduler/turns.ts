@@ -9,6 +9,9 @@ import type { TaskState } from "./state.js";
  */
 export function turnsAmong(graph: PlanGraph, state: TaskState, open: readonly number[]): [number, number][] {
   const undos = state.undoable ? open.filter((at) => undoneBy(graph.steps[at]!.id) !== undefined) : [];
+  const orderOf = (undo: number): number =>
+    state.steps[graph.position.get(undoneBy(graph.steps[undo]!.id)!)!]!.order!;
+  undos.sort((a, b) => orderOf(b) - orderOf(a));
   const turns = undos.slice(1).map((at, index): [number, number] => [undos[index]!, at]);
   const copies = new Map<number, number[]>();
   for (const at of open) {

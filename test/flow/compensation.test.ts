@@ -267,7 +267,10 @@ test("after a cancel in an inclusion's rollback, a resume runs all its undone st
   const { project, note, fixed, notes } = saga();
   const reached = project.flag("reached");
   project.template("child", [
-    shell("p", "test {{iteration}} != 2", { compensate: ["true"], loop: { until: "iteration == 3", max: 2 } }),
+    shell("p", "test {{iteration}} != 2", {
+      compensate: ["true"],
+      loop: { until: "iteration == 3", max: 2 },
+    }),
     shell("in", `sleep 0.5; ${note("in")}`, {
       compensate: ["sh", "-c", `${reached.set}; ${fixed.wait}; ${note("-in")}`],
     }),
@@ -281,4 +284,24 @@ test("after a cancel in an inclusion's rollback, a resume runs all its undone st
   await cancelled;
   await project.json(["resume", "last"]);
   expect(notes()).toBe("in -in in");
+});
+
+test("undos that are tried again follow the order in which their steps last finished", async () => {
+  const { project, note, notes } = saga();
+  const swapped = project.flag("swapped");
+  const step = (id, isSlow) =>
+    shell(id, `if ${isSlow}; then sleep 0.5; fi`, {
+      scope: [id],
+      compensate: ["sh", "-c", `${note(id)}; false`],
+    });
+  const steps = [
+    step("a", swapped.test),
+    step("b", `! ${swapped.test}`),
+    shell("c", "false", { needs: ["a", "b"] }),
+  ];
+  await project.run(steps, { code: 1 });
+  swapped.raise();
+  await project.json(["resume", "last"], 1);
+  await project.json(["resume", "last"], 1);
+  expect(notes()).toBe("b a b a a b a b a b");
 });
