@@ -1,6 +1,4 @@
-import { quote } from "../plan/refusal.js";
-import { undoneBy } from "../plan/undo.js";
-import { hasUndosLeft } from "../scheduler/rollback.js";
+import { failedUndos, hasUndosLeft } from "../scheduler/rollback.js";
 import { LocalEngine } from "./local.js";
 import type { Session } from "./session.js";
 
@@ -13,11 +11,5 @@ export async function rollBackCancelled(session: Session): Promise<string[]> {
     session.note({ kind: "task.rolling_back" });
     await new LocalEngine(session).run();
   }
-  return graph.steps.flatMap(({ id }, at) => {
-    const { status, attempts } = state.steps[at]!;
-    const step = undoneBy(id);
-    return step !== undefined && status === "failed"
-      ? `${quote(step)} could not be undone: ${attempts.at(-1)!.error}; undo it yourself`
-      : [];
-  });
+  return failedUndos(graph, state);
 }

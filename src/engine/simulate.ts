@@ -1,7 +1,8 @@
 import type { AttemptReport } from "../plan/attempt.js";
 import type { PlanGraph } from "../plan/graph.js";
+import { advance } from "../scheduler/advance.js";
 import type { Fact } from "../scheduler/events.js";
-import { advance, scheduleOf } from "../scheduler/schedule.js";
+import { scheduleOf } from "../scheduler/schedule.js";
 import { initialState, type TaskState } from "../scheduler/state.js";
 import { slotsOf } from "../settings/executor.js";
 import type { Settings } from "../settings/schema.js";

@@ -1,5 +1,5 @@
-import { readingOrder } from "../plan/copies.js";
 import type { AttemptRecord } from "../plan/attempt.js";
+import { readingOrder } from "../plan/copies.js";
 import { isAction } from "../plan/plan.js";
 import type { Usage } from "../plan/usage.js";
 import type { TaskStatus } from "../scheduler/state.js";
@@ -60,7 +60,7 @@ export function timeSpent({ state }: StoredTask, attempts: AttemptRecord[]): num
 
 export const metrics: (input: TaskInput) => Promise<Metrics> = taskView((_store, task) => {
   const steps = readingOrder(task.graph).flatMap((at) => {
- const step = task.graph.steps[at]!;
+    const step = task.graph.steps[at]!;
     const { attempts } = task.state.steps[at]!;
     return isAction(step) ? { name: step.id, ...totalsOf([attempts], timeSpent(task, attempts)) } : [];
   });

@@ -4,6 +4,7 @@ import { repetitionOf } from "../plan/copies.js";
 import { graphOf, withEnclosing } from "../plan/graph.js";
 import type { Step } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
+import { stepsToRedo } from "../scheduler/rollback.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { hasEnded } from "../scheduler/state.js";
 import type { Settings } from "../settings/schema.js";
@@ -83,7 +84,9 @@ export async function resume(raw: ResumeInput, hooks: RunHooks = {}): Promise<Su
       if (task.state.status === "succeeded") return summaryOf(store, task);
       const budget = raisedBudget(input, task.state.budget);
       const owned = await ownedTask(store, task, place);
-      const agents = checkRemainingAgents(owned, stepsToReopen(task.graph, task.state));
+      const reopened = stepsToReopen(task.graph, task.state);
+      const { again } = stepsToRedo(task.graph, task.state, reopened);
+      const agents = checkRemainingAgents(owned, [...reopened, ...again]);
       const warnings = checkBudget(
         { ...task.state.budget, ...budget },
         settingsOf(owned),

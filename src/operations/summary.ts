@@ -7,7 +7,7 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import type { SkipReason } from "../scheduler/events.js";
 import { openQuestions, type Question, questionBefore } from "../scheduler/exchange.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
-import { isCompensated } from "../scheduler/rollback.js";
+import { failedUndos, isCompensated } from "../scheduler/rollback.js";
 import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state.js";
 import type { Store, TaskRow } from "../store/store.js";
 import { loadTask, type StoredTask } from "../store/stored-task.js";
@@ -142,7 +142,7 @@ function deliveryOf(store: Store, { graph, state }: StoredTask): Summary["delive
 export function summaryOf(store: Store, task: StoredTask): Summary {
   const { row, graph, state } = task;
   const outputs: [string, Json][] = [];
-  const warnings: string[] = [];
+  const warnings = failedUndos(graph, state);
   for (const [alias, ref] of Object.entries(graph.plan.outputs)) {
     const step = state.steps[positionOf(graph, ref.step) ?? -1];
     if (step?.status !== "succeeded" || step.undone) continue;

@@ -1,7 +1,7 @@
 import { repetitionOf, writtenName } from "./copies.js";
 import { asText, outline } from "./expr.js";
 import { type PlanGraph, withEnclosing } from "./graph.js";
-import type { Expr, Step } from "./plan.js";
+import type { Expr } from "./plan.js";
 
 const SPELLINGS: Record<string, string> = {
   eq: "==",
@@ -35,7 +35,7 @@ export function conditionText(expr: Expr, graph?: PlanGraph, isInner = false): s
 
 /** What decides whether and how often a step runs, in words. */
 export function controlText(graph: PlanGraph, at: number): string | undefined {
- const step = graph.steps[at]!;
+  const step = graph.steps[at]!;
   const { repeat, each } = repetitionOf(step) ?? {};
   const parts = [
     step.if !== undefined && `if ${conditionText(step.if, graph)}`,

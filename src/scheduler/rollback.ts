@@ -3,7 +3,7 @@ import { literalOf, rewrite } from "../plan/expr.js";
 import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
 import type { ActionStep, Expr, Json, OutputRef, Variable } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
+import { quote, Refusal } from "../plan/refusal.js";
 import { canBeUndone, undoAction, undoneBy, undoOf } from "../plan/undo.js";
 import type { Fact } from "./events.js";
 import { hasEnded, type StepState, type TaskState } from "./state.js";
@@ -119,4 +119,14 @@ export function stepsToRedo(
     }
   }
   return { again: [...again].filter((at) => !open.has(at)), kept };
+}
+
+/** A warning for each undo whose last attempt failed, since what it was to remove may still be there. */
+export function failedUndos(graph: PlanGraph, state: TaskState): string[] {
+  return graph.steps.flatMap(({ id }, at) => {
+    const [step, last] = [undoneBy(id), state.steps[at]!.attempts.at(-1)];
+    return step !== undefined && last?.state === "failed"
+      ? `${quote(step)} could not be undone: ${last.error}; undo it yourself`
+      : [];
+  });
 }

@@ -95,7 +95,8 @@ test("an undo reads its step's output; one that fails stops no other, and is tri
   expect(outcomes(summary)).toMatchObject({ a: "compensated", b: "succeeded", "b[undo]": "failed" });
   expect(notes()).toBe("a id;7 -a");
   fixed.raise();
-  await project.json(["resume", "last"]);
+  const { warnings } = await project.json(["resume", "last"]);
+  expect(warnings).toEqual([expect.stringContaining('"b" could not be undone')]);
   expect(notes()).toBe("a id;7 -a id;7 a");
 });
 

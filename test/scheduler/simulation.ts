@@ -1,7 +1,8 @@
 import { graphOf } from "../../src/plan/graph.js";
+import { advance } from "../../src/scheduler/advance.js";
 import { applyEvent } from "../../src/scheduler/apply.js";
 import { stepsToReopen } from "../../src/scheduler/rules.js";
-import { advance, scheduleOf } from "../../src/scheduler/schedule.js";
+import { scheduleOf } from "../../src/scheduler/schedule.js";
 import { initialState } from "../../src/scheduler/state.js";
 
 /** A need is "a", or "a:failed" for `when = { step = "a", status = "failed" }`. */

@@ -34,7 +34,8 @@ export function drawingOf({ graph, task }: FoundPlan): Drawing {
         ? "no copies"
         : undefined;
     const detail =
-      sort && [sort, step.copyOf ? controlText(graph, at) : controlAround(graph, at)].filter(Boolean).join(", ");
+      sort &&
+      [sort, step.copyOf ? controlText(graph, at) : controlAround(graph, at)].filter(Boolean).join(", ");
     drawing.setNode(nodeOf(step.id), { id: step.id, detail, state: states.get(step.id) });
     if (step.in !== undefined) drawing.setParent(nodeOf(step.id), nodeOf(step.in));
   }
