@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { graphOf } from "../../src/plan/graph";
-import { advance, scheduleOf } from "../../src/scheduler/schedule";
+import { advance } from "../../src/scheduler/advance.js";
+import { scheduleOf } from "../../src/scheduler/schedule.js";
 import { initialState } from "../../src/scheduler/state";
 
 function oneAgent({ budget, fallbacks = {}, attempts = 1 }) {
