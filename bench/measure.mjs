@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import Database from "better-sqlite3";
 
 export const HORDE = process.env.HORDE_UNDER_TEST ?? join(import.meta.dirname, "../dist/cli/horde.cjs");
 
@@ -74,4 +75,13 @@ export function repository(name, files) {
   ])
     timed(["git", ...args], { cwd });
   return cwd;
+}
+
+export function journalKilobytes(dataDir) {
+  const database = new Database(join(dataDir, "store/horde.db"));
+  const query =
+    "SELECT sum(length(data) + length(kind) + length(coalesce(step, ''))) FROM events WHERE task = 1";
+  const bytes = database.prepare(query).pluck().get();
+  database.close();
+  return bytes / 1000;
 }

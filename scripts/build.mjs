@@ -14,7 +14,11 @@ const LATE = {
   "@ai-sdk/anthropic": "createAnthropic",
   "@ai-sdk/openai-compatible": "createOpenAICompatible",
   "@agentclientprotocol/sdk": "client, PROTOCOL_VERSION",
+  "@modelcontextprotocol/sdk/client/index.js": "Client",
+  ajv: "Ajv",
   execa: "execa",
+  tinyglobby: "glob",
+  yaml: "isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, parseDocument",
   "toml-eslint-parser": "parseTOML",
   "@dagrejs/dagre": "Graph, layout",
 };
@@ -24,7 +28,7 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  external: ["better-sqlite3"],
+  external: ["better-sqlite3", "minijinja-js"],
   metafile: true,
   logLevel: "warning",
 };
@@ -32,7 +36,8 @@ const commonJs = {
   ...common,
   format: "cjs",
   supported: { "dynamic-import": false },
-  define: { "import.meta.dirname": "__dirname" },
+  // A library that asks for its URL only makes a `require` of it, which takes a path as well.
+  define: { "import.meta.dirname": "__dirname", "import.meta.url": "__dirname" },
 };
 const lateBundles = {
   name: "late-bundles",
@@ -64,7 +69,7 @@ const results = await Promise.all([
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli/main.cjs",
     plugins: [lateBundles, sqliteAddon],
-    external: ["*.node"],
+    external: ["*.node", "minijinja-js"],
     minifySyntax: true,
     minifyWhitespace: true,
     legalComments: "none",

@@ -1,18 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import Database from "better-sqlite3";
-import { horde, race, repository, scratch, template, timed } from "../measure.mjs";
+import { horde, journalKilobytes, race, repository, scratch, template, timed } from "../measure.mjs";
 
 const SIZES = [10_000, 1000];
-
-function journalKilobytes(dataDir) {
-  const database = new Database(join(dataDir, "store/horde.db"));
-  const query =
-    "SELECT sum(length(data) + length(kind) + length(coalesce(step, ''))) FROM events WHERE task = 1";
-  const bytes = database.prepare(query).pluck().get();
-  database.close();
-  return bytes / 1000;
-}
 
 export function* items() {
   const cwd = repository("items", [["README.md", "start\n"]]);

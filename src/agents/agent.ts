@@ -21,13 +21,30 @@ export interface Thread {
   id?: string;
   /** What that CLI's counters stood at when it ended. They go on from there in a fork. */
   total?: Usage;
+  /** The tokens that it takes up, and how many the model can hold. */
+  context?: { tokens: number; window: number };
   /** The conversation itself, for an agent that runs in this process. */
   messages?: unknown[];
 }
 
+/** For a request whose prompt is all that the agent is told: no guides, no worker tools and no completion object. */
+export interface PlainOptions {
+  system?: string;
+  maxTurns?: number;
+  /** In Claude Code's notation. */
+  tools?: string[];
+  mcpServers?: Record<string, Json>;
+  schema?: Json;
+  /** The attempt's second prompt. */
+  isFollowUp?: true;
+}
+
 export interface AgentRequest {
+  plain?: PlainOptions;
   executor: Executor;
   prompt: string;
+  /** The prompt is the agent's `compactPrompt`. */
+  compacts?: true;
   /** The step's session key. */
   session?: string;
   /** The conversation to fork, as this provider reported it. It must stay as it is. */
@@ -72,6 +89,9 @@ export interface AgentReply {
   usage?: Usage;
   model?: string;
   cliVersion?: string;
+  turns?: number;
+  /** The conversation's tokens before and after, if it was compacted. */
+  compacted?: { before: number; after: number };
   /** Set by an adapter that can fork this conversation later. */
   thread?: Thread;
   /** Set with `error` when the request's thread could not be opened, so that the model was not asked. */
@@ -94,5 +114,9 @@ export interface Agent {
   unmet?(executor: Executor, hostEnv: NodeJS.ProcessEnv): Unmet | undefined;
   /** What its replies report, and so which budgets it can be held to. */
   meters?(executor: Executor): { cost: boolean; tokens: boolean };
+  /** It passes all of `plain` on. Any other agent is told the system prompt and the schema in its prompt. */
+  takesPlainOptions?: true;
+  /** The prompt that has it summarise the request's thread. */
+  compactPrompt?: string;
   run(request: AgentRequest): Promise<AgentReply>;
 }

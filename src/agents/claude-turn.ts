@@ -1,4 +1,5 @@
-import type { Usage } from "../plan/usage.js";
+import { tokensIn, type Usage } from "../plan/usage.js";
+import type { Thread } from "./agent.js";
 import { mentionsRefusal, parseCompletion } from "./completion.js";
 import { SERVER } from "./coordination.js";
 import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
@@ -15,7 +16,7 @@ const TRANSIENT_TYPES: unknown[] = ["rate_limit_error", "overloaded_error", "api
 
 const ADVICE: Record<string, string> = {
   error_max_budget_usd: "raise max_api_cost_usd, or split the step",
-  error_max_turns: "raise --max-turns in the provider's args, or split the step",
+  error_max_turns: "raise the step's max_turns or --max-turns in the provider's args, or split the step",
   error_max_structured_output_retries: "check that the instructions agree with the step's output_types",
 };
 
@@ -68,6 +69,7 @@ export class ClaudeTurn implements Turn {
   unavailable?: Unavailable;
   thread?: string;
   total?: Usage;
+  context?: Thread["context"];
   /** The event in which the CLI gave up on a request. */
   #apiError: Fields = {};
   /** When a subscription's limit that has been reached ends. */
@@ -80,6 +82,7 @@ export class ClaudeTurn implements Turn {
   constructor(
     private readonly transcript: Transcript,
     private readonly inherited?: Usage,
+    private readonly isPlain = false,
   ) {}
 
   take(event: Fields): void {
@@ -90,6 +93,11 @@ export class ClaudeTurn implements Turn {
     else if (event.subtype === "api_retry") this.#onRetry(event);
     else if (event.type === "rate_limit_event") this.#onLimit(fieldsOf(event.rate_limit_info));
     else if (event.subtype === "init") this.#onInit(event);
+    else if (event.subtype === "compact_boundary") this.#onCompaction(fieldsOf(event.compact_metadata));
+  }
+
+  #onCompaction({ pre_tokens, post_tokens }: Fields): void {
+    this.reply.compacted = { before: numberOf(pre_tokens) ?? 0, after: numberOf(post_tokens) ?? 0 };
   }
 
   #onInit({ model, claude_code_version, mcp_servers, session_id }: Fields): void {
@@ -159,10 +167,22 @@ export class ClaudeTurn implements Turn {
     // Counters that hold no more than this turn's input have started again from zero.
     const carriesOver = (tokens?.input_tokens ?? 0) > (own?.input_tokens ?? 0);
     this.reply.usage = carriesOver ? usageSince(this.inherited, this.total) : this.total;
+    this.reply.turns = numberOf(result.num_turns);
+    this.#measureContext(
+      Object.values(fieldsOf(result.modelUsage)).map(fieldsOf),
+      fieldsOf(fieldsOf(result.modelUsage)[this.reply.model ?? ""]),
+    );
     const completed = result.is_error === false && result.subtype === "success";
     this.ending = completed ? "completed" : failureOf(result);
     if (completed) this.reply.text = this.#answerOf(result);
     else this.unavailable = this.#unavailableAfter(numberOf(result.api_error_status));
+  }
+
+  /** The last request holds the whole conversation. The totals count it once for every request. */
+  #measureContext(models: Fields[], own: Fields): void {
+    const window = numberOf(own.contextWindow) ?? numberOf(models.at(-1)?.contextWindow);
+    const last = tokensOf([...this.#usages.values()].slice(-1), PER_MESSAGE);
+    if (window && last) this.context = { tokens: tokensIn(last), window };
   }
 
   #unavailableAfter(status: number | undefined): Unavailable {
@@ -177,6 +197,7 @@ export class ClaudeTurn implements Turn {
     if (result.structured_output) return JSON.stringify(result.structured_output);
     // A model that answers in text is reminded of the output tool, and may reply to that with a mere remark.
     const last = textOf(result.result) ?? "";
+    if (this.isPlain) return last;
     const hasVerdict = (text: string): boolean =>
       parseCompletion(text) !== undefined || mentionsRefusal(text);
     return [...this.#textsSinceLastCall, last].findLast(hasVerdict) ?? last;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Tool } from "../plan/action.js";
 import { type Env, pick } from "../process/environment.js";
 import type { Executor } from "../settings/executor.js";
-import type { Agent, AgentRequest } from "./agent.js";
+import type { Agent, AgentRequest, PlainOptions } from "./agent.js";
 import { authModeOf, credentialsOf, secretNamesOf, unmetAuth, type Vendor } from "./auth.js";
 import { ClaudeTurn } from "./claude-turn.js";
 import { completionSchema } from "./completion-schema.js";
@@ -12,6 +12,7 @@ import { Transcript } from "./transcript.js";
 import { runTurn } from "./turn.js";
 
 const PROGRAM = "claude";
+const COMPACT = "/compact";
 
 const ANTHROPIC: Vendor = {
   usualKey: "ANTHROPIC_API_KEY",
@@ -45,11 +46,10 @@ const CLAUDE_TOOLS: Record<Tool, string[]> = {
   command: ["Bash"],
 };
 
-function toolArguments(tools: readonly Tool[]): string[] {
-  const names = new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]));
-  // `acceptEdits` allows writes inside the worktree alone; an allow rule for Write would allow them anywhere.
-  const allowed = [`mcp__${SERVER}`, ...(names.has("Bash") ? ["Bash"] : [])];
-  return ["--tools", [...names].join(), "--allowedTools", allowed.join(), "--permission-mode", "acceptEdits"];
+/** `acceptEdits` allows writes inside the working directory alone; an allow rule for Write would allow them anywhere. */
+function toolArguments(names: string[], rules: string[], allowsBash = true): string[] {
+  const allowed = [...rules, ...(allowsBash && names.includes("Bash") ? ["Bash"] : [])];
+  return ["--tools", names.join(), "--allowedTools", allowed.join(), "--permission-mode", "acceptEdits"];
 }
 
 /** As settings, because the `env` of the user's settings.json wins over the process's environment. */
@@ -60,16 +60,46 @@ function endpointArguments({ base_url }: Executor): string[] {
   return ["--settings", JSON.stringify({ env })];
 }
 
-function argumentsOf({ executor, tools, outputTypes, coordination, thread }: AgentRequest): string[] {
+function completionArguments({ tools, outputTypes, coordination }: AgentRequest): string[] {
+  return [
+    ...["--mcp-config", claudeMcpConfig(coordination)],
+    ...toolArguments([...new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]))], [`mcp__${SERVER}`]),
+    ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
+  ];
+}
+
+function plainArguments({ tools, runner }: AgentRequest, plain: PlainOptions): string[] {
+  const { system, maxTurns, schema, mcpServers = {} } = plain;
+  const rules = plain.tools ?? [...new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]))];
+  // A server is allowed as a whole, unless rules pick among its tools.
+  const servers = Object.keys(mcpServers)
+    .map((name) => `mcp__${name}`)
+    .filter((server) => !rules.some((rule) => rule.startsWith(`${server}__`)));
+  const reads = plain.tools?.filter((rule) => !/^(Write|Edit|MultiEdit|NotebookEdit)$/.test(rule)) ?? [];
+  const names = rules.filter((rule) => !rule.startsWith("mcp__")).map((rule) => rule.replace(/\(.*/s, ""));
+  // In files, since an argument has a limit on its length and is there for every user to see.
+  const inFile = (name: string, text: string): string => {
+    writeFileSync(join(runner.directory, name), text, { mode: 0o600 });
+    return join(runner.directory, name);
+  };
+  return [
+    ...["--mcp-config", inFile("mcp.json", JSON.stringify({ mcpServers }))],
+    ...toolArguments([...new Set(names)], [...reads, ...servers], plain.tools === undefined),
+    ...(system ? ["--append-system-prompt-file", inFile("system.md", runner.masker.text(system))] : []),
+    ...(maxTurns ? ["--max-turns", String(maxTurns)] : []),
+    ...(schema ? ["--json-schema", JSON.stringify(schema)] : []),
+  ];
+}
+
+function argumentsOf(request: AgentRequest): string[] {
+  const { executor, thread, plain } = request;
   const { model, max_api_cost_usd, args = [] } = executor;
   return [
     ...["--print", "--output-format", "stream-json", "--verbose"],
     // Without these, the repository's hooks and MCP servers run unasked.
     ...["--setting-sources", "user", "--strict-mcp-config"],
-    ...["--mcp-config", claudeMcpConfig(coordination)],
-    ...toolArguments(tools),
+    ...(plain ? plainArguments(request, plain) : completionArguments(request)),
     ...endpointArguments(executor),
-    ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
     ...(model ? ["--model", model] : []),
     ...(max_api_cost_usd ? ["--max-budget-usd", String(max_api_cost_usd)] : []),
     ...(thread?.id ? ["--resume", thread.id, "--fork-session"] : []),
@@ -103,14 +133,19 @@ export const claude: Agent = {
   secretNames: (executor) => secretNamesOf(ANTHROPIC, executor),
   unmet: (executor, hostEnv) => unmetAuth(ANTHROPIC, executor, hostEnv),
   meters: () => ({ cost: true, tokens: true }),
+  takesPlainOptions: true,
+  compactPrompt: COMPACT,
   run: (request) =>
     runTurn(
-      request,
+      // Someone's text that starts with a slash must not be taken for one of the CLI's commands.
+      request.prompt.startsWith("/") && !request.compacts
+        ? { ...request, prompt: ` ${request.prompt}` }
+        : request,
       {
         vendor: ANTHROPIC,
         argv: [request.executor.program ?? PROGRAM, ...argumentsOf(request)],
         env: environmentOf(request),
       },
-      new ClaudeTurn(new Transcript(request.runner), request.thread?.total),
+      new ClaudeTurn(new Transcript(request.runner), request.thread?.total, request.plain !== undefined),
     ),
 };

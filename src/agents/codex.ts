@@ -52,7 +52,7 @@ function endpointConfig(executor: Executor): string[] {
   ];
 }
 
-function configOf({ executor, cwd, coordination }: AgentRequest, secretNames: string[]): string[] {
+function configOf({ executor, cwd, coordination, plain }: AgentRequest, secretNames: string[]): string[] {
   const network = executor.network ?? false;
   return [
     'approval_policy="never"',
@@ -65,11 +65,13 @@ function configOf({ executor, cwd, coordination }: AgentRequest, secretNames: st
     // A snapshot is a file in CODEX_HOME with the whole environment, secrets included.
     "features.shell_snapshot=false",
     ...endpointConfig(executor),
-    ...codexMcpConfig(coordination),
+    ...(plain ? [] : codexMcpConfig(coordination)),
   ];
 }
 
-function schemaArguments({ outputTypes, runner }: AgentRequest): string[] {
+function replyArguments({ outputTypes, runner, plain }: AgentRequest): string[] {
+  // Strict mode takes few of the schemas that people write, so the prompt has a plain step's.
+  if (plain) return ["--skip-git-repo-check"];
   const schema = strictCompletionSchema(outputTypes);
   if (!schema) return [];
   const file = join(runner.directory, "schema.json");
@@ -86,7 +88,7 @@ function launchOf(request: AgentRequest): Launch {
     program,
     ...["exec", "--json", "--sandbox", sandbox],
     ...configOf(request, Object.keys(env)).flatMap((setting) => ["-c", setting]),
-    ...schemaArguments(request),
+    ...replyArguments(request),
     ...(model ? ["--model", model] : []),
     ...args,
     // Without -C, a fork works in the directory where the conversation began.

@@ -7,8 +7,8 @@ export const promptAsSent = (guides: string, prompt: string, masker: Masker): st
   masker.text(guides + prompt);
 
 /** Returns the file to give the agent as standard input. It is also the record of what was sent. */
-export function writePrompt({ prompt, cwd, runner }: AgentRequest): string {
-  const file = runner.file("prompt");
-  writeFileSync(file, promptAsSent(guidesOf(cwd), prompt, runner.masker));
+export function writePrompt({ prompt, cwd, runner, plain }: AgentRequest): string {
+  const file = runner.file(plain?.isFollowUp ? "followUp" : "prompt");
+  writeFileSync(file, promptAsSent(plain ? "" : guidesOf(cwd), prompt, runner.masker));
   return file;
 }

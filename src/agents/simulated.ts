@@ -4,8 +4,8 @@ import type { Agent } from "./agent.js";
 export const simulated: Agent = {
   secretNames: () => [],
   meters: () => ({ cost: true, tokens: true }),
-  run: async () => ({
-    text: JSON.stringify({ result: "simulated executor", accepted: true }),
+  run: async ({ plain }) => ({
+    text: plain ? "simulated executor" : JSON.stringify({ result: "simulated executor", accepted: true }),
     usage: { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 },
   }),
 };

@@ -1,6 +1,6 @@
 import type { Usage } from "../plan/usage.js";
 import { type Env, pick } from "../process/environment.js";
-import type { AgentReply, AgentRequest } from "./agent.js";
+import type { AgentReply, AgentRequest, Thread } from "./agent.js";
 import { signInAdvice, type Vendor } from "./auth.js";
 import { type Fields, parseEvent } from "./events.js";
 import { describeExit, describeFailure, type Failure, type Unavailable } from "./failure.js";
@@ -23,6 +23,7 @@ export interface Turn {
   thread?: string;
   /** The CLI's counters at the end, which include the conversation that was forked. */
   total?: Usage;
+  context?: Thread["context"];
   take(event: Fields): void;
 }
 
@@ -61,9 +62,9 @@ export async function runTurn(request: AgentRequest, launch: Launch, turn: Turn)
     })
     .finally(() => clearTimeout(timer));
 
-  const { ending, retrying, unavailable, thread: id, total } = turn;
+  const { ending, retrying, unavailable, thread: id, total, context } = turn;
   if (ending === "completed")
-    return request.session && id ? { ...turn.reply, thread: { id, total } } : turn.reply;
+    return request.session && id ? { ...turn.reply, thread: { id, total, context } } : turn.reply;
   // Neither CLI has an event for a conversation that it cannot find: it ends before one has begun.
   const reply = request.thread && !id ? { ...turn.reply, threadLost: true } : turn.reply;
   if (ending)

@@ -41,8 +41,9 @@ const record = z.object({
   /** Milliseconds since the epoch. */
   started: z.int(),
   finished: z.int(),
-  base: commit,
-  head: commit,
+  /** Both are empty for a task without a branch. */
+  base: z.union([commit, z.literal("")]),
+  head: z.union([commit, z.literal("")]),
   attempts: z.array(attempt),
   /** The branch, oldest first, each commit with its patch's digest. One that no attempt names is a person's. */
   commits: z.array(z.object({ commit, diff: digest, sides })),

@@ -160,7 +160,7 @@ export async function faultInBranch(
   branch: string,
 ): Promise<string | undefined> {
   const { repository } = archive;
-  if (!repository) return undefined;
+  if (!repository || !record.base) return undefined;
   const [tip, head] = await Promise.all([
     repository.find(`refs/heads/${branch}`),
     repository.find(record.head),

@@ -82,6 +82,9 @@ export async function inForeground(
       printAnnouncement(announcement);
       if (stderr.isTTY && process.env.TERM !== "dumb") live = new LiveView(stderr, progress);
     },
+    onTrace: invocation.flag("verbose")
+      ? (step, trace) => trace && say(plain(`=== ${step}\n${trace.trimEnd()}`))
+      : undefined,
     onEvent(event) {
       const staysAbove =
         LASTING.test(event.kind) || (event.kind === "step.finished" && event.data.state === "failed");

@@ -1,4 +1,6 @@
+import type { Values } from "../operations/compile.js";
 import { quote, Refusal } from "../operations/errors.js";
+import { parseArgs } from "../operations/parse-args.js";
 import { type Colors, colorsFor, shellWord, writeLines } from "./terminal.js";
 
 export const EXIT = { fine: 0, failed: 1, invalid: 2, waiting: 3, interrupted: 130 } as const;
@@ -51,22 +53,28 @@ export class Invocation {
   }
 
   /** What a template is compiled with. */
-  get values(): { objective?: string; objectiveFile?: string; inputs?: Record<string, string> } {
+  get values(): Values {
     const inputs = new Map<string, string>();
-    for (const pair of this.texts("input")) {
+    const args = this.text("args");
+    for (const [flag, pair] of ["input", "var"].flatMap((name) =>
+      this.texts(name).map((text) => [name, text] as const),
+    )) {
       const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
       if (name === undefined)
         throw new Refusal(
-          `--input ${quote(pair)} is not of the form NAME=VALUE`,
-          "write it as in --input env=staging",
+          `--${flag} ${quote(pair)} is not of the form NAME=VALUE`,
+          `write it as in --${flag} env=staging`,
         );
-      if (inputs.has(name))
+      if (flag === "input" && inputs.has(name))
         throw new Refusal(`the input ${quote(name)} is given more than once`, "give it once");
       inputs.set(name, value!);
     }
     return {
       objective: this.text("objective"),
       objectiveFile: this.text("objectiveFile"),
+      varFile: this.text("varFile"),
+      args: args === undefined ? undefined : parseArgs(args),
+      argsFile: this.text("argsFile"),
       inputs: inputs.size > 0 ? Object.fromEntries(inputs) : undefined,
     };
   }

@@ -37,6 +37,11 @@ export interface Compilation {
   pinned?: PinnedPlan;
 }
 
+export function pinPlan(plan: Plan): PinnedPlan {
+  const bytes = canonicalJson(plan);
+  return { plan, bytes, hash: contentHash(bytes) };
+}
+
 /** Not a literal, so nothing is concluded from its value. */
 const UNKNOWN_VALUE: Expr = { op: "text", args: [] };
 
@@ -111,6 +116,5 @@ export function compileTemplate(request: CompileRequest): Compilation {
   if (Object.keys(template.fallbacks).length > 0) plan.fallbacks = template.fallbacks;
   const budget = { ...expander.budget, ...template.budget };
   if (Object.keys(budget).length > 0) plan.budget = budget;
-  const bytes = canonicalJson(plan);
-  return { problems, pins, pinned: { plan, bytes, hash: contentHash(bytes) } };
+  return { problems, pins, pinned: pinPlan(plan) };
 }

@@ -17,6 +17,7 @@ export type Code =
   | "fallback-cycle"
   | "unreachable-step"
   | "unsafe-substitution"
+  | "unsupported-flow"
   | "too-large"
   | "lock-mismatch";
 

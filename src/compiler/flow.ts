@@ -1,5 +1,5 @@
 import { findCycles, invert, topologicalOrder } from "../plan/order.js";
-import { OUTCOMES, type Outcome } from "../plan/plan.js";
+import { isBranch, OUTCOMES, type Outcome } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { Report } from "./diagnostic.js";
 import { findStep, type Unit, type UnitStep } from "./unit.js";
@@ -41,7 +41,7 @@ function checkBranches(unit: Unit, before: number[][], order: number[], report: 
       const inherited = need.on === "skipped" ? undefined : known.get(earlier);
       if (--readers[earlier]! === 0) known.delete(earlier);
       if (step.spec.join && !need.on) return;
-      if (bits.has(need.step)) required[need.on ?? "succeeded"] |= 1n << bits.get(need.step)!;
+      if (bits.has(need.step)) required[isBranch(need) ? need.on : "succeeded"] |= 1n << bits.get(need.step)!;
       if (inherited) for (const outcome of OUTCOMES) required[outcome] |= inherited[outcome];
     });
     const { succeeded, failed, skipped } = required;

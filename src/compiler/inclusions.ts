@@ -1,11 +1,11 @@
 import { suggest } from "../plan/nearest.js";
+import { MOST_STEPS } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { Finding, Place, Problem, Report } from "./diagnostic.js";
 import { resolveTemplate } from "./resolve.js";
 import { isDamaged, type Loaded, type Loader, type Template } from "./template.js";
 import type { Unit, UnitStep } from "./unit.js";
 
-const MOST_STEPS = 200_000;
 /** Enough for that many steps in a tree that forks at every level. */
 const MOST_INCLUSIONS = 2 * MOST_STEPS;
 const MOST_LEVELS = 64;

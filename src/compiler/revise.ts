@@ -5,6 +5,7 @@ import {
   type ActionStep,
   type Expr,
   isAction,
+  isBranch,
   mapExprs,
   type OutputRef,
   type Step,
@@ -59,10 +60,10 @@ function standIn(
     };
   const output_types = (step.do.with.output_types as { map: StepSpec["output_types"] } | undefined)?.map;
   if (step !== placed) return { ...spec, kind: step.do.kind, output_types };
-  const branch = step.needs?.find(({ on }) => on);
+  const branch = step.needs?.find(isBranch);
   const when =
     branch && local(branch.step) !== undefined && around.length === 0
-      ? { step: local(branch.step)!, status: branch.on! }
+      ? { step: local(branch.step)!, status: branch.on }
       : undefined;
   return {
     ...spec,

@@ -1,25 +1,12 @@
-import { asText, outline, rewrite } from "../plan/expr.js";
-import { namesHordeFiles, normalizePath, pathFault } from "../plan/paths.js";
+import { asText, isRef, leavesOf, outline } from "../plan/expr.js";
+import { filledScopeFault, normalizePath } from "../plan/paths.js";
 import type { ActionStep, Expr } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { Finding } from "./diagnostic.js";
 
 function faultIn(part: Expr, path: string): string | undefined {
-  let readsOutput = false;
-  rewrite(part, (leaf) => {
-    readsOutput ||= "step" in leaf;
-    return leaf;
-  });
-  if (readsOutput) return "holds another step's output";
-  if (typeof part !== "string") return undefined;
-  return (
-    pathFault(path) ??
-    (path.includes("*")
-      ? "is a glob"
-      : namesHordeFiles(normalizePath(path))
-        ? "names horde's own files through an input"
-        : undefined)
-  );
+  if (leavesOf(part).some(isRef)) return "holds another step's output";
+  return typeof part === "string" ? filledScopeFault(path) : undefined;
 }
 
 /** A scope with its inputs filled in. What an item decides is checked when the item is known. */

@@ -1,8 +1,9 @@
-import { type AttemptRecord, outputsOf } from "../plan/attempt.js";
-import { repetitionOf } from "../plan/copies.js";
+import { outputsOf } from "../plan/attempt.js";
+import { repetitionOf, writtenName } from "../plan/copies.js";
 import { asText } from "../plan/expr.js";
 import { type PlanGraph, passBefore, withDescendants, withEnclosing } from "../plan/graph.js";
-import { type ActionStep, isAction, type Need } from "../plan/plan.js";
+import { type ActionStep, type GroupStep, isAction, type Need } from "../plan/plan.js";
+import { quote } from "../plan/refusal.js";
 import { exhaustedBudget } from "../scheduler/budget.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
 import type { Assignment, Colleagues, NeedReport } from "../steps/context.js";
@@ -53,6 +54,30 @@ function needReports({ schedule: { graph }, state, context }: Session, at: numbe
   });
 }
 
+function overrunOf({ schedule, state }: Session, orReached = false): string | undefined {
+  const { tokens: most = Infinity } = state.budget;
+  const { tokens } = state.spent;
+  if (!schedule.graph.plan.overrun || tokens < most + Number(!orReached)) return undefined;
+  return `the task's budget is used up (${tokens} of ${most} tokens); raise it with \`horde resume --budget-tokens\``;
+}
+
+function timeLeftFor(
+  { schedule: { graph }, state }: Session,
+  at: number,
+): ReturnType<Assignment["timeLeft"]> {
+  const limits = withEnclosing(graph, at)
+    .slice(1)
+    .flatMap((node) => {
+      const group = graph.steps[node] as GroupStep;
+      const { timeout } = group.do.group;
+      if (timeout === undefined) return [];
+      const spentMs = state.elapsedMs + Date.now() - state.latestAt - state.steps[node]!.startedAfterMs!;
+      const error = `${quote(writtenName(group.id))} timed out after ${timeout} s; raise its timeout if it needs longer`;
+      return { seconds: timeout - spentMs / 1000, error };
+    });
+  return limits.sort((a, b) => a.seconds - b.seconds)[0];
+}
+
 /** What the step runner needs to run the latest attempt of the step at `at`. */
 export function assignmentFor(
   session: Session,
@@ -64,14 +89,15 @@ export function assignmentFor(
   const { graph } = session.schedule;
   const step = graph.steps[at] as ActionStep;
   const { attempts } = session.state.steps[at]!;
-  const load = (attempt: AttemptRecord) => outputsOf(attempt, session.context.blobs);
   return {
     step,
     attempts,
     slot,
-    read: (ref) => readOutput(graph, session.state, ref, load),
+    read: (ref) => readOutput(graph, session.state, ref, session.schedule.load, at),
     colleagues,
-    isOutOfBudget: () => exhaustedBudget(session.state, Date.now()) !== undefined,
+    isOutOfBudget: () => !graph.plan.overrun && exhaustedBudget(session.state, Date.now()) !== undefined,
+    overrun: (orReached) => overrunOf(session, orReached),
+    timeLeft: () => timeLeftFor(session, at),
     noteIdle: () => session.note({ kind: "step.budget_exhausted", step: step.id, attempt: attempts.length }),
     needs: () => needReports(session, at),
     conversation: () => latestConversation(graph, session.state, at),

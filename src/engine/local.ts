@@ -83,12 +83,13 @@ export class LocalEngine {
 
   #decide(): number | undefined {
     const ended = this.#ended.splice(0);
-    const { starts, wakeAt } = this.session.decide(
+    const { starts, wakeAt, abandons } = this.session.decide(
       ended.map(({ fact }) => fact),
       this.conditions,
     );
     for (const { cleanUps } of ended) for (const cleanUp of cleanUps) cleanUp();
     for (const at of starts) this.#launch(at);
+    if (abandons && !this.#ending) this.#stop({ kind: "task.finished", status: "failed" });
     return wakeAt;
   }
 

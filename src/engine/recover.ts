@@ -10,6 +10,9 @@ import type { Landed } from "../workspace/branch.js";
 import { stopOrphanedGit } from "../workspace/orphans.js";
 import { type Session, START_NOTHING } from "./session.js";
 
+/** A task that keeps bringing its process down must not do so for ever. */
+const MOST_RECOVERIES = 3;
+
 function openAttempts({ schedule, state }: Session): { step: ActionStep; record: AttemptRecord }[] {
   return schedule.running.map((at) => ({
     step: schedule.graph.steps[at] as ActionStep,
@@ -37,7 +40,7 @@ async function finishLanding(session: Session, { work, commit, attempts }: Landi
 
 /** An agent that has answered has been paid for. Its attempt stays open, and goes on from there. */
 function canContinue({ context }: Session, record: AttemptRecord): boolean {
-  return record.answer !== undefined && context.pool.reopen(record.directory!) !== undefined;
+  return record.answer !== undefined && Boolean(context.folder || context.pool.reopen(record.directory!));
 }
 
 /** Ends the attempts that nothing is running any more, and keeps their files. */
@@ -87,12 +90,19 @@ async function finishLandings(session: Session): Promise<void> {
 /** Gets a task that has run before ready to go on. Returns warnings. */
 export async function reopen(
   session: Session,
-  { retryFailures }: { retryFailures: boolean },
+  { retryFailures, automatic }: { retryFailures: boolean; automatic?: true },
 ): Promise<string[]> {
   const { branch } = session.context;
   const warnings = await takeOver(session);
-  branch.refuseIfCheckedOut();
-  await finishLandings(session);
+  if (automatic && session.state.recoveries >= MOST_RECOVERIES) {
+    const reason = `resume limit exceeded: it has stopped again after ${MOST_RECOVERIES} automatic resumes; find the cause, then resume it yourself`;
+    await windUp(session, { kind: "task.finished", status: "failed", reason });
+    return warnings;
+  }
+  if (!session.context.folder) {
+    branch.refuseIfCheckedOut();
+    await finishLandings(session);
+  }
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
   releaseWorktrees(session);
   const { graph } = session.schedule;
@@ -108,6 +118,7 @@ export async function reopen(
     reopened: [...reopened, ...again].map(idOf),
     kept: kept.length > 0 ? kept.map(idOf) : undefined,
     head: branch.head,
+    automatic,
   });
   if (staysCancelled) session.note({ kind: "task.rolling_back" });
   return warnings;
@@ -116,10 +127,13 @@ export async function reopen(
 /** Records how an owner's work on the task ended. Nothing of the task may be running. */
 export async function windUp(
   session: Session,
-  ending: Extract<Fact, { kind: "task.interrupted" | "task.cancelled" }> | undefined,
+  ending: Extract<Fact, { kind: "task.interrupted" | "task.cancelled" | "task.finished" }> | undefined,
 ): Promise<void> {
   if (ending) {
-    const ends = await closeAttempts(session, ending.kind === "task.cancelled" ? "cancelled" : "interrupted");
+    const ends = await closeAttempts(
+      session,
+      ending.kind === "task.interrupted" ? "interrupted" : "cancelled",
+    );
     session.decide([...ends, ending], START_NOTHING);
   }
   releaseWorktrees(session);

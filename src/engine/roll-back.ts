@@ -7,7 +7,7 @@ export async function rollBackCancelled(session: Session): Promise<string[]> {
   const { state, context } = session;
   const { graph } = session.schedule;
   if (hasUndosLeft(graph, state)) {
-    await context.branch.open();
+    if (!context.folder) await context.branch.open();
     session.note({ kind: "task.rolling_back" });
     await new LocalEngine(session).run();
   }

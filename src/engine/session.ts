@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { outputsOf } from "../plan/attempt.js";
+import { outputReader } from "../plan/attempt.js";
 import { adoptPlan } from "../plan/copies.js";
 import { sha256Hex } from "../plan/hash.js";
 import type { Plan } from "../plan/plan.js";
@@ -14,7 +14,7 @@ import type { TaskContext } from "../steps/context.js";
 import type { Inbox } from "../store/inbox.js";
 import type { Journal, StoredEvent } from "../store/journal.js";
 import type { Store } from "../store/store.js";
-import type { StoredTask } from "../store/stored-task.js";
+import { folderOf, type StoredTask, type Submission } from "../store/stored-task.js";
 import { TaskBranch } from "../workspace/branch.js";
 import { gitMarker } from "../workspace/orphans.js";
 import { Pool } from "../workspace/pool.js";
@@ -32,6 +32,7 @@ export interface SessionOptions {
   hostEnv: NodeJS.ProcessEnv;
   bin: string;
   publishRecord(): Promise<void>;
+  startWorkflow: TaskContext["startWorkflow"];
   reviserFor(settings: Settings): Reviser;
   /** Called for each event once it is on disk. */
   onEvent?: (event: StoredEvent) => void;
@@ -44,6 +45,9 @@ export class Session {
   readonly inbox: Inbox;
   readonly reviser: Reviser;
   readonly state: TaskState;
+  readonly submission: Submission;
+  /** Runs work while no other process changes the repository's list of worktrees. */
+  readonly exclusively: <T>(work: () => Promise<T>) => Promise<T>;
   schedule: Schedule;
   /** Stops every running attempt. */
   readonly stop = new AbortController();
@@ -65,9 +69,9 @@ export class Session {
     this.journal = store.journal(row);
     this.inbox = store.inbox(row);
     this.reviser = options.reviserFor(settings);
-    this.schedule = scheduleOf(graph, state, settings.fallbacks, (attempt) =>
-      outputsOf(attempt, store.blobs),
-    );
+    this.submission = task.submission;
+    this.exclusively = (work) => store.exclusively(poolName, work);
+    this.schedule = scheduleOf(graph, state, settings.fallbacks, outputReader(store.blobs));
     this.context = {
       task: row.id,
       planHash: state.planHash,
@@ -79,13 +83,17 @@ export class Session {
       settings,
       hostEnv,
       directory: store.taskFolder(row.id),
+      folder: folderOf(store, task),
+      origin: task.submission.origin ?? row.repo,
+      once: (...call) => store.effects.once(...call),
+      startWorkflow: options.startWorkflow,
       blobs: store.blobs,
       repository,
       signal: this.stop.signal,
       pool: new Pool(repository, {
         directory: poolFolder,
         leases: store.leases(poolName, row.id),
-        exclusively: (work) => store.exclusively(poolName, work),
+        exclusively: this.exclusively,
       }),
       branch: new TaskBranch(repository, row.id, state.head, poolFolder, {
         started: (landing) => this.note({ kind: "integration.started", ...landing }),

@@ -1,4 +1,5 @@
 import { seal } from "../audit/seal.js";
+import { closeWorkspace } from "../engine/own-workspace.js";
 import { cancelOwnerless } from "../engine/recover.js";
 import { rollBackCancelled } from "../engine/roll-back.js";
 import { Refusal } from "../plan/refusal.js";
@@ -8,7 +9,7 @@ import { loadTask } from "../store/stored-task.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
 import { notify } from "./notify.js";
 import { checkInput, placeOf } from "./operation.js";
-import { ownedTask, sessionFor } from "./session.js";
+import { ownedTask, sessionFor, viewFor } from "./session.js";
 import { summaryOf } from "./summary.js";
 
 const PATIENCE_MS = 60_000;
@@ -43,10 +44,10 @@ export async function cancel(raw: TaskInput): Promise<Cancellation> {
       const wasCancelled = task.state.status === "cancelled";
       if (task.state.status !== "succeeded" && (!wasCancelled || hasUndosLeft(task.graph, task.state))) {
         const owned = await ownedTask(store, task, place);
-        const session = sessionFor(owned);
+        const session = sessionFor(owned, await viewFor(owned, warnings));
         if (!wasCancelled) warnings.push(...(await cancelOwnerless(session)));
         inbox.withdraw(request);
-        warnings.push(...(await rollBackCancelled(session)));
+        warnings.push(...(await rollBackCancelled(session)), ...(await closeWorkspace(session)));
         await seal(store, task, owned.repository);
         if (!wasCancelled)
           warnings.push(...(await notify(session.context.settings, owned.hostEnv, summaryOf(store, task))));

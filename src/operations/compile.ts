@@ -10,6 +10,7 @@ import { readTextFile, sourceOf, withoutBom } from "../formats/text-file.js";
 import type { Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { Settings } from "../settings/schema.js";
+import type { Submission } from "../store/task-row.js";
 import { InvalidFiles } from "./errors.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 import { loadSettings } from "./settings.js";
@@ -21,6 +22,10 @@ export const valueKeys = {
   objective: z.optional(z.string()),
   objectiveFile: z.optional(z.string()),
   inputs: z.optional(z.record(z.string(), z.string())),
+  /** For YAML files: a file with more inputs, or the one input as JSON. */
+  varFile: z.optional(z.string()),
+  args: z.optional(z.unknown()),
+  argsFile: z.optional(z.string()),
 };
 
 /** A template's name, or the path of its file. */
@@ -28,7 +33,7 @@ export const templateKey = z.string().check(z.minLength(1));
 
 const compileInput = z.strictObject({ ...placeKeys, ...valueKeys, template: templateKey });
 export type CompileInput = z.infer<typeof compileInput>;
-type Values = Pick<CompileInput, keyof typeof valueKeys>;
+export type Values = Pick<CompileInput, keyof typeof valueKeys>;
 
 function readObjective(path: string): string {
   const { text, fault } = readTextFile(resolve(path));
@@ -48,6 +53,14 @@ export function inputsOf({ objective, objectiveFile, inputs = {} }: Values): Rec
   const text = objectiveFile === undefined ? given[0]! : readObjective(objectiveFile);
   if (text.trim() === "") throw new Refusal("the objective is empty", "say what the task should do");
   return { ...inputs, [OBJECTIVE]: text };
+}
+
+export interface Checked {
+  pinned?: PinnedPlan;
+  name: string;
+  diagnostics: Diagnostic[];
+  /** What it takes to compile the same again. */
+  given: Pick<Submission, "inputs" | "args" | "format">;
 }
 
 /** A repository's templates and settings, read once. */
@@ -70,10 +83,15 @@ export class Project {
   /** The file that `target` means, unless it is a template's name. */
   pathOf(target: string): string | undefined {
     if (!/\/|\.\w+$/.test(target) || this.catalog.load(target)) return undefined;
-    const path = [resolve(target), resolve(this.place.repo, target)].find((candidate) =>
-      existsSync(candidate),
+    const path = [resolve(target), resolve(this.place.start, target), resolve(this.place.repo, target)].find(
+      (candidate) => existsSync(candidate),
     );
     return path !== undefined && statSync(path).isFile() ? realpathSync(path) : path;
+  }
+
+  /** The YAML file that `target` means, if it means one. */
+  workflowAt(target: string): string | undefined {
+    return /\.ya?ml$/i.test(target) ? this.pathOf(target) : undefined;
   }
 
   /** `inputs` undefined checks the template for any inputs. The settings' own problems are not included. */
@@ -101,20 +119,46 @@ export class Project {
     };
   }
 
-  async check(
+  async check(target: string, values: Values, exampleObjective?: string): Promise<Checked> {
+    const {
+      pinned,
+      problems,
+      name = target,
+      given,
+    } = await this.#compileAny(target, values, exampleObjective);
+    const isSound = !this.settingsProblems.some(isError);
+    return {
+      pinned: isSound ? pinned : undefined,
+      name,
+      given,
+      diagnostics: await locateAll([...this.settingsProblems, ...problems]),
+    };
+  }
+
+  async #compileAny(
     target: string,
     values: Values,
     exampleObjective?: string,
-  ): Promise<{ pinned?: PinnedPlan; name: string; diagnostics: Diagnostic[] }> {
+  ): Promise<Compilation & { name?: string; given: Checked["given"] }> {
     const inputs = inputsOf(values);
+    const path = this.workflowAt(target);
+    if (path !== undefined) {
+      const { compileWorkflowFile, resolvedValues } = await import("./workflow-files.js");
+      const given = await resolvedValues(values, inputs, this.place);
+      const { format, ...compiled } = await compileWorkflowFile(this, path, given);
+      return { ...compiled, given: { ...given, format } };
+    }
     const root = this.find(target);
-    const { pinned, problems } = root
-      ? this.compile(root, target, inputs, exampleObjective)
-      : { pinned: undefined, problems: [this.#notFound(target)] };
+    if (!root) return { problems: [this.#notFound(target)], given: { inputs } };
+    if ((values.varFile ?? values.args ?? values.argsFile) !== undefined)
+      throw new Refusal(
+        "--var-file, --args and --args-file are for YAML files",
+        "pass a template's inputs as --input NAME=VALUE",
+      );
     return {
-      pinned,
-      name: root?.template?.name ?? target,
-      diagnostics: await locateAll([...this.settingsProblems, ...problems]),
+      ...this.compile(root, target, inputs, exampleObjective),
+      name: root.template?.name,
+      given: { inputs },
     };
   }
 
@@ -123,15 +167,15 @@ export class Project {
     target: string,
     values: Values,
     exampleObjective?: string,
-  ): Promise<PinnedPlan & { name: string; diagnostics: Diagnostic[] }> {
-    const { pinned, name, diagnostics } = await this.check(target, values, exampleObjective);
-    if (!pinned) throw new InvalidFiles(diagnostics);
-    return { ...pinned, name, diagnostics };
+  ): Promise<PinnedPlan & Omit<Checked, "pinned">> {
+    const { pinned, ...checked } = await this.check(target, values, exampleObjective);
+    if (!pinned) throw new InvalidFiles(checked.diagnostics);
+    return { ...pinned, ...checked };
   }
 
   #notFound(target: string): Problem {
     const place = { source: sourceOf(PROJECT_FOLDER, ""), site: { path: [] } };
-    if (!/\/|\.toml$/.test(target)) return { ...unknownTemplate(target, this.catalog), ...place };
+    if (!/\/|\.(toml|ya?ml)$/.test(target)) return { ...unknownTemplate(target, this.catalog), ...place };
     return {
       ...place,
       source: sourceOf(target, ""),

@@ -1,5 +1,6 @@
 import { seal } from "../audit/seal.js";
 import { LocalEngine } from "../engine/local.js";
+import { closeWorkspace, openFolder } from "../engine/own-workspace.js";
 import { reopen } from "../engine/recover.js";
 import type { Budget } from "../plan/budget.js";
 import { openQuestions } from "../scheduler/exchange.js";
@@ -7,9 +8,10 @@ import type { StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
 import type { Diagnostic } from "./errors.js";
 import { type TaskEvent, taskEvent } from "./events.js";
+import { traceOf } from "./evidence.js";
 import type { AgentChoice } from "./preflight.js";
 import { type Progress, progressOf } from "./progress.js";
-import { type Owned, sessionFor } from "./session.js";
+import { type Owned, sessionFor, viewFor } from "./session.js";
 import { type Summary, summaryOf } from "./summary.js";
 
 /** What is known about a task before its first step starts. */
@@ -17,7 +19,8 @@ export interface Announcement {
   task: string;
   template: string;
   plan_hash: string;
-  branch: string;
+  /** Null for a task that works in a folder. */
+  branch: string | null;
   agents: AgentChoice[];
   warnings: string[];
   diagnostics: Diagnostic[];
@@ -30,6 +33,8 @@ export interface RunHooks {
   onStart?(announcement: Announcement, progress: () => Progress): void;
   /** Called for each event once it is on disk. */
   onEvent?(event: TaskEvent): void;
+  /** Called with the prompts and the log of each attempt that has ended. */
+  onTrace?(step: string, trace: string): void;
 }
 
 export type Notices = Pick<Announcement, "agents" | "warnings" | "diagnostics">;
@@ -39,7 +44,7 @@ export function announce({ row }: StoredTask, notices: Notices): Announcement {
     task: row.id,
     template: row.template,
     plan_hash: row.plan_hash,
-    branch: branchOf(row.id),
+    branch: row.base ? branchOf(row.id) : null,
     ...notices,
   };
 }
@@ -47,8 +52,8 @@ export function announce({ row }: StoredTask, notices: Notices): Announcement {
 /** A question is told of at once only if other steps go on. Otherwise the task's own waiting tells of it. */
 const QUESTION_NOTICE_MS = 1000;
 
-/** `continued` goes on after a person's answer, and unlike `resumed` leaves failures as they are. */
-export type Start = { kind: "new" | "continued" } | { kind: "resumed"; budget: Budget };
+/** `continued` goes on after a person's answer, and unlike `resumed` leaves failures as they are. So does `recovered`, for which nobody asked. */
+export type Start = { kind: "new" | "continued" | "recovered" } | { kind: "resumed"; budget: Budget };
 
 /** Runs a task that the caller owns, from wherever its journal ends. */
 export async function drive(owned: Owned, start: Start, notices: Notices, hooks: RunHooks): Promise<Summary> {
@@ -63,15 +68,25 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
       );
   };
   let notice: NodeJS.Timeout | undefined;
+  const warnings: string[] = [];
+  const follow = await viewFor(owned, warnings);
   const session = sessionFor(owned, (event) => {
+    follow?.(event);
+    if (event.kind === "step.finished" && hooks.onTrace) {
+      const attempt = task.state.steps[task.graph.position.get(event.step)!]!.attempts[event.attempt - 1]!;
+      hooks.onTrace(event.step, traceOf(store, task.row.id, event.step, attempt));
+    }
     hooks.onEvent?.(taskEvent(task.row.id, event));
     if (event.kind !== "question.asked") return;
     clearTimeout(notice);
     notice = setTimeout(() => openQuestions(task.state).length > 0 && tell(), QUESTION_NOTICE_MS);
   });
-  const warnings: string[] = [];
-  if (start.kind === "new") await session.context.branch.create();
-  else warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed" })));
+  const { folder, branch } = session.context;
+  if (start.kind !== "new") {
+    const automatic = start.kind === "recovered" || undefined;
+    warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed", automatic })));
+  } else if (!folder) await branch.create();
+  if (folder && task.state.status === "running") await openFolder(session);
   if (start.kind === "resumed" && Object.keys(start.budget).length > 0)
     session.note({ kind: "budget.raised", budget: start.budget });
   const { rerun } = task.submission;
@@ -84,6 +99,7 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
   );
   try {
     await engine.run(hooks.signal);
+    warnings.push(...(await closeWorkspace(session)));
     await seal(store, task, owned.repository);
   } finally {
     clearTimeout(notice);
@@ -91,6 +107,5 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     if (!hooks.signal?.aborted && task.state.status !== "running") tell();
     warnings.push(...(await Promise.all(notifications)).flat());
   }
-  const summary = summaryOf(store, task);
-  return { ...summary, warnings: [...summary.warnings, ...warnings] };
+  return summaryOf(store, task, warnings);
 }

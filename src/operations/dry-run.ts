@@ -3,7 +3,7 @@ import { promptAsSent } from "../agents/prompt.js";
 import { type Diagnostic, locateAll } from "../compiler/diagnostic.js";
 import { OBJECTIVE } from "../compiler/template.js";
 import { simulate } from "../engine/simulate.js";
-import { roleOf, type Tool, type Place as Workplace, placeOf as workplaceOf } from "../plan/action.js";
+import { roleOf, type Place as Workplace, placeOf as workplaceOf } from "../plan/action.js";
 import { addCopy, readingOrder, repetitionOf, runGraphOf } from "../plan/copies.js";
 import { outline } from "../plan/expr.js";
 import { fallbackChain } from "../plan/fallbacks.js";
@@ -15,6 +15,7 @@ import type { TaskState } from "../scheduler/state.js";
 import { executorOf, slotsOf } from "../settings/executor.js";
 import type { Settings } from "../settings/schema.js";
 import { toolsFor } from "../steps/agent.js";
+import { sketchOfPrompt } from "../steps/plain/prompt.js";
 import { buildPrompt } from "../steps/prompt.js";
 import { maskerFor } from "../steps/secrets.js";
 import { committedFiles } from "../workspace/committed-files.js";
@@ -22,11 +23,12 @@ import { Repository } from "../workspace/repository.js";
 import { checkBudget } from "./budget-check.js";
 import { Project } from "./compile.js";
 import { checkDelivery } from "./delivery-checks.js";
+import { checkFolderPlan, workspaceOf } from "./folder-task.js";
 import { assumed, conditionsOf, foresee } from "./foresight.js";
-import { lockProblems } from "./lock-check.js";
+import { lockedPins, lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
-import { type RunInput, runInput } from "./run.js";
+import { concurrencyOf, type RunInput, runInput } from "./run.js";
 import { hostEnvOf } from "./settings.js";
 import { pinSkills } from "./skills.js";
 import { checkExpectedHash, uncommittedWarning } from "./start-checks.js";
@@ -55,13 +57,17 @@ export interface ForeseenStep {
   attempts: number;
   /** The first attempt's agent, then the fallbacks that its later attempts can reach. */
   agents?: ForeseenAgent[];
-  tools?: Tool[];
+  tools?: string[];
   /** What the first attempt is sent. Outputs of other steps stand as `${step.field}`. */
   prompt?: string;
   command?: string[];
   env?: Record<string, string>;
   checks?: string[][];
   compensate?: string[];
+  /** A tool with its arguments. */
+  call?: string;
+  /** The file that gets an agent's reply. */
+  output?: string;
 }
 
 export interface DryRun {
@@ -163,7 +169,7 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
   const written = graphOf(plan);
 
   const warnings = new Warnings();
-  const given = { ...project.settings, concurrency: input.concurrency ?? project.settings.concurrency };
+  const given = { ...project.settings, concurrency: concurrencyOf(input, plan, project.settings) };
   const roles = rolesOf(written, given);
   await warnings.unlessRefused(() => checkPlan(written, given, place.env));
   const skills = (await warnings.unlessRefused(() => pinSkills(plan, given, place.repo)))?.pinned ?? {};
@@ -173,7 +179,13 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
     await warnings.unlessRefused(() => checkAgents(settings, [role], place, hostEnv));
   const metered = roles.filter((each) => executorOf(settings, each).kind);
   warnings.add((await warnings.unlessRefused(() => checkBudget(plan.budget ?? {}, settings, metered))) ?? []);
-  const { base, guides } = await startingPoint(place, input.base, warnings);
+  const inFolder = plan.folder !== undefined;
+  if (inFolder)
+    warnings.add((await warnings.unlessRefused(() => checkFolderPlan(plan, settings, hostEnv))) ?? []);
+  await warnings.unlessRefused(() => workspaceOf(plan, place));
+  const { base, guides } = inFolder
+    ? { base: null, guides: "" }
+    : await startingPoint(place, input.base, warnings);
   if (base !== null) {
     const repository = Repository.forReading(place.repo, place.env);
     await warnings.unlessRefused(() =>
@@ -205,9 +217,21 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
         env: action.env,
         checks: action.checks,
         compensate: action.compensate,
+        call: action.tool && `${action.tool} ${JSON.stringify(action.args)}`,
+        output: action.output,
       }),
     };
     if (step.do.kind !== "agent") return foreseen;
+    if (action.prompt) {
+      const [own, ...fallbacks] = agentsOf(graph, at, settings);
+      const agents = [{ ...own!, model: action.model ?? own!.model }, ...fallbacks];
+      return {
+        ...foreseen,
+        agents,
+        tools: action.allowed_tools,
+        prompt: masker.text(sketchOfPrompt(action.prompt)),
+      };
+    }
     const prompt = buildPrompt({
       step: id,
       objective: plan.inputs[OBJECTIVE] ?? "",
@@ -241,6 +265,6 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
     waves,
     steps,
     warnings: [...warnings.all],
-    diagnostics: [...diagnostics, ...(await locateAll(lockProblems(place, plan.pins)))],
+    diagnostics: [...diagnostics, ...(await locateAll(lockProblems(place, lockedPins(plan))))],
   };
 }

@@ -1,15 +1,17 @@
 /** What a step would be given, as far as that is known before anything has run. */
 import { toldNeeds } from "../engine/assignment.js";
 import type { Action } from "../plan/action.js";
-import { evaluate, literalOf, refName, rewrite } from "../plan/expr.js";
+import { evaluate, leavesOf, literalOf, refName, rewrite, sketch } from "../plan/expr.js";
 import { type PlanGraph, withEnclosing } from "../plan/graph.js";
 import {
   type ActionStep,
   type Expr,
   isAction,
+  isBranch,
   type Json,
   mapExprs,
   type Need,
+  type Outcome,
   type OutputRef,
   type Plan,
   type Step,
@@ -20,32 +22,25 @@ import type { NeedReport } from "../steps/context.js";
 
 const placeholder = (step: string, ...path: string[]): string => `\${${refName({ step, path })}}`;
 
-/** A placeholder is among no input's choices, so that check is left to the run. */
-function withoutChoices(expr: Expr): Expr {
-  if (typeof expr !== "object" || expr === null || "step" in expr || "var" in expr) return expr;
-  if (Array.isArray(expr)) return expr.map(withoutChoices);
-  if ("op" in expr)
-    return {
-      op: "text",
-      args: (expr.op === "one_of" ? expr.args.slice(0, 1) : expr.args).map(withoutChoices),
-    };
-  return {
-    map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, withoutChoices(item)])),
-  };
-}
-
 /** The plan as it runs if every condition on an output holds: a loop makes one pass, and an unknown list has one item. */
 export function assumed(plan: Plan): Plan {
   // The for_each steps whose items are known already.
   const listed = new Set<string>();
   const readsOutputs = (expr: Expr): boolean =>
-    JSON.stringify(rewrite(expr, (leaf) => ("var" in leaf && listed.has(leaf.var) ? leaf : null))) !==
-    JSON.stringify(expr);
+    leavesOf(expr).some((leaf) => !("var" in leaf && listed.has(leaf.var)));
   const steps = plan.steps.map((step): Step => {
-    const guarded = step.if !== undefined && readsOutputs(step.if) ? { ...step, if: true } : step;
+    const guarded = {
+      ...step,
+      exits: undefined,
+      if: step.if !== undefined && readsOutputs(step.if) ? true : step.if,
+    };
     if (isAction(guarded)) return guarded;
     const { repeat, each } = guarded.do.group;
-    const group = { ...guarded.do.group, repeat: repeat && { ...repeat, until: true }, each };
+    const group = {
+      ...guarded.do.group,
+      repeat: repeat && { ...repeat, until: true, give_up: undefined },
+      each,
+    };
     if (each && !readsOutputs(each.over)) listed.add(step.id);
     else if (each && !Array.isArray(each.over))
       group.each = { ...each, over: [literalOf(sampleItem(plan, guarded.id, each.as))] };
@@ -75,10 +70,10 @@ function sampleItem(plan: Plan, group: string, name: string): Json {
 }
 
 /** The branch conditions on a step and on the inclusions around it. */
-export function conditionsOf(graph: PlanGraph, at: number): Required<Need>[] {
+export function conditionsOf(graph: PlanGraph, at: number): (Need & { on: Outcome })[] {
   return withEnclosing(graph, at)
     .flatMap((node) => graph.steps[node]!.needs ?? [])
-    .filter((need): need is Required<Need> => need.on !== undefined);
+    .filter(isBranch);
 }
 
 /**
@@ -95,7 +90,7 @@ export function foresee(
   const needs = toldNeeds(graph, at).flatMap(({ need, actions }) =>
     actions.map((node): NeedReport => {
       const step = graph.steps[node]!.id;
-      let state = isReached ? statusOf(node) : (need.on ?? "succeeded");
+      let state: string = isReached ? statusOf(node) : isBranch(need) ? need.on : "succeeded";
       // Which step of an inclusion fails, or which of its branches is taken, only the run can tell.
       if (!isReached && step !== need.step && state !== "skipped" && state !== statusOf(node))
         state = placeholder(step, "status");
@@ -109,8 +104,9 @@ export function foresee(
   );
   const skipped = new Set(needs.filter(({ state }) => state === "skipped").map(({ step }) => step));
   const action = evaluate(
-    withoutChoices({ map: (graph.steps[at] as ActionStep).do.with }),
+    { map: (graph.steps[at] as ActionStep).do.with },
     ({ step, path }) => (skipped.has(step) ? "" : placeholder(step, ...path)),
+    sketch,
   );
   return { action: action as Action, needs };
 }

@@ -45,8 +45,9 @@ export interface Inspection {
     template: string;
     status: TaskStatus;
     created: number;
-    base: string;
-    branch: string;
+    base: string | null;
+    branch: string | null;
+    folder?: string;
     plan_hash: string;
     pins: Record<string, string>;
     inputs: Record<string, string>;
@@ -100,8 +101,8 @@ function attemptViews(store: Store, task: StoredTask): AttemptView[] {
 }
 
 export const inspect: (input: TaskInput) => Promise<Inspection> = taskView((store, task) => {
-  const { id, objective, repo, template, base, settings_hash, created } = task.row;
-  const { status, branch, plan_hash, steps, outputs } = summaryOf(store, task);
+  const { id, objective, repo, template, settings_hash, created } = task.row;
+  const { status, base, branch, folder, plan_hash, steps, outputs } = summaryOf(store, task);
   const { pins, inputs } = task.graph.plan;
   const settings = JSON.parse(store.blobs.get(settings_hash));
   return {
@@ -114,6 +115,7 @@ export const inspect: (input: TaskInput) => Promise<Inspection> = taskView((stor
       created: unixSeconds(created),
       base,
       branch,
+      folder,
       plan_hash,
       pins,
       inputs,

@@ -1,5 +1,6 @@
 import type { Problem } from "../compiler/diagnostic.js";
 import { type LockFile, readLockFile } from "../formats/lock-file.js";
+import type { Plan } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { Place } from "./operation.js";
 
@@ -24,7 +25,7 @@ export function mismatch({ pins, source }: LockFile, pin: string): Problem {
 /** How a plan's pins differ from the lock file, as warnings. None if there is no lock file. */
 export function lockProblems(place: Place, pins: Record<string, string>): Problem[] {
   const lock = readLockFile(place.repo);
-  if (!lock) return [];
+  if (!lock || Object.keys(pins).length === 0) return [];
   const locked = lock.pins;
   if (!locked)
     return lock.problems.map((problem) => ({
@@ -37,3 +38,7 @@ export function lockProblems(place: Place, pins: Record<string, string>): Proble
     .filter(([pin, hash]) => !locked.get(pin)?.includes(hash))
     .map(([pin]) => mismatch(lock, pin));
 }
+
+/** The lock file is for the repository's templates. A YAML file, whose version is that of its format, is held with --expect. */
+export const lockedPins = (plan: Plan): Record<string, string> =>
+  plan.folder === undefined ? plan.pins : {};

@@ -26,8 +26,12 @@ export const logsInput = z.strictObject({
 });
 export type LogsInput = z.infer<typeof logsInput>;
 
-export function findAction({ graph }: StoredTask, id: string): number {
-  const at = graph.position.get(id);
+export function findAction({ graph, state }: StoredTask, id: string): number {
+  // By its author's name, a step in a loop means its latest copy that has run.
+  const named = graph.steps.findLastIndex(
+    (step, at) => step.name === id && state.steps[at]!.attempts.length > 0,
+  );
+  const at = graph.position.get(id) ?? (named < 0 ? undefined : named);
   if (at !== undefined && isAction(graph.steps[at]!)) return at;
   const names = graph.steps.filter(isAction).map((step) => step.id);
   if (at === undefined)
@@ -78,7 +82,7 @@ export async function logs(raw: LogsInput, write: Write): Promise<void> {
         attempt <= Math.min(step.attempts.length, input.attempt ?? Infinity);
         [attempt, offset] = [attempt + 1, 0]
       ) {
-        const folder = evidenceFolder(store, id, input.step, step.attempts[attempt - 1]!);
+        const folder = evidenceFolder(store, id, task.graph.steps[at]!.id, step.attempts[attempt - 1]!);
         offset = await copyFrom(join(folder, input.prompt ? FILES.prompt : FILES.log), offset, write);
         if (step.attempts[attempt - 1]!.state === "running") break;
       }

@@ -21,6 +21,8 @@ export type PlaceInput = z.infer<z.ZodMiniObject<typeof placeKeys>>;
 export interface Place {
   /** The top of the repository, or the given folder if it is in none. */
   repo: string;
+  /** The given folder itself. */
+  start: string;
   inRepository: boolean;
   dataDir: string;
   configDir: string;
@@ -46,6 +48,7 @@ export function placeOf(input: PlaceInput): Place {
   const home = env.HOME || homedir();
   return {
     repo: inRepository ? top : start,
+    start,
     inRepository,
     dataDir: resolve(
       input.dataDir ??

@@ -25,7 +25,7 @@ export async function findPlan(input: PlanInput): Promise<FoundPlan> {
   const { target } = input;
   const place = placeOf(input);
   const project = new Project(place);
-  if (target !== "last" && project.find(target)) {
+  if (target !== "last" && (project.workflowAt(target) || project.find(target))) {
     const { bytes, hash, plan } = await project.pin(target, input, EXAMPLE_OBJECTIVE);
     return { bytes, hash, graph: graphOf(plan) };
   }

@@ -57,7 +57,11 @@ export function progressOf(task: StoredTask, schedule: Schedule, conditions: Con
   const steps = readingOrder(task.graph).flatMap((at): StepProgress | [] => {
     const step = task.graph.steps[at]!;
     // Until it has copies, a step that repeats stands for them.
-    if (!isAction(step) && task.graph.children.get(at)!.length > 0) return [];
+    if (
+      (!isAction(step) && task.graph.children.get(at)!.length > 0) ||
+      (task.graph.plan.folder && !step.name)
+    )
+      return [];
     const most = (isAction(step) && step.attempts) || 1;
     const { status, reason, attempts, failures } = task.state.steps[at]!;
     return {

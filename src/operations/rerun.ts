@@ -69,15 +69,26 @@ export async function rerun(raw: RerunInput, hooks: RunHooks = {}): Promise<Summ
       "failed",
     );
   });
-  const { source, inputs: given, baseWasGiven }: Submission = JSON.parse(row.submission);
-  const project = new Project(placeOf({ ...input, repo: row.repo }));
+  const { source, inputs: given, baseWasGiven, origin, args }: Submission = JSON.parse(row.submission);
+  const project = new Project(placeOf({ ...input, repo: origin ?? row.repo }));
   const template =
     project.catalog.load(source) || !/\/|\.\w+$/.test(source) ? source : resolve(row.repo, source);
   // An input that the template has dropped since is no mistake of the user's.
-  const declared = project.find(template)?.template?.inputs;
-  const kept = Object.entries(given).filter(([key]) => key === OBJECTIVE || declared?.has(key));
+  const declared = origin ? undefined : project.find(template)?.template?.inputs;
+  const kept = Object.entries(given).filter(([key]) => origin || key === OBJECTIVE || declared?.has(key));
+  if (origin && (from.length > 0 || failed))
+    throw new Refusal(
+      "this task worked in a folder, so no step's work can be reused",
+      `go on from where it stopped with \`horde resume\`, or leave out --from and --failed`,
+    );
   const prepared = await prepare(
-    { ...input, template, base: row.base, inputs: { ...Object.fromEntries(kept), ...input.inputs } },
+    {
+      ...input,
+      template,
+      base: row.base || undefined,
+      args,
+      inputs: { ...Object.fromEntries(kept), ...input.inputs },
+    },
     project,
     baseWasGiven,
   );

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { closeWorkspace, owesCleanup } from "../engine/own-workspace.js";
 import { BUDGET_UNITS, type Budget } from "../plan/budget.js";
 import { repetitionOf } from "../plan/copies.js";
 import { graphOf, withEnclosing } from "../plan/graph.js";
@@ -14,7 +15,7 @@ import { drive, type RunHooks } from "./drive.js";
 import { findTask, taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
 import { type AgentChoice, checkAgents, rolesOf } from "./preflight.js";
-import { type Owned, ownedTask } from "./session.js";
+import { type Owned, ownedTask, sessionFor } from "./session.js";
 import { type Summary, summaryOf } from "./summary.js";
 
 /** The task's new limit in all, not an amount to add. */
@@ -25,6 +26,8 @@ export const resumeInput = z.strictObject({
   budgetUsd: limit,
   budgetTokens: limit,
   budgetSeconds: limit,
+  /** Nobody asked for it: it goes on only with an interrupted task, and gives up on one that keeps stopping. */
+  automatic: z.optional(z.boolean()),
 });
 export type ResumeInput = z.infer<typeof resumeInput>;
 
@@ -81,7 +84,14 @@ export async function resume(raw: ResumeInput, hooks: RunHooks = {}): Promise<Su
       );
     try {
       const task = loadTask(store, row);
-      if (task.state.status === "succeeded") return summaryOf(store, task);
+      const { status } = task.state;
+      if (status === "succeeded" || (input.automatic && status !== "running" && status !== "interrupted")) {
+        // Its process may have died between the task's end and the cleanup.
+        const warnings = owesCleanup(task.graph, task.state)
+          ? await closeWorkspace(sessionFor(await ownedTask(store, task, place)))
+          : [];
+        return summaryOf(store, task, warnings);
+      }
       const budget = raisedBudget(input, task.state.budget);
       const owned = await ownedTask(store, task, place);
       const reopened = stepsToReopen(task.graph, task.state);
@@ -92,7 +102,12 @@ export async function resume(raw: ResumeInput, hooks: RunHooks = {}): Promise<Su
         settingsOf(owned),
         agents.map(({ role }) => role),
       );
-      return await drive(owned, { kind: "resumed", budget }, { agents, warnings, diagnostics: [] }, hooks);
+      return await drive(
+        owned,
+        input.automatic ? { kind: "recovered" } : { kind: "resumed", budget },
+        { agents, warnings, diagnostics: [] },
+        hooks,
+      );
     } finally {
       lock.release();
     }

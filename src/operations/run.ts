@@ -4,17 +4,17 @@ import { OBJECTIVE } from "../compiler/template.js";
 import { displayPath } from "../formats/text-file.js";
 import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { canonicalJson } from "../plan/hash.js";
-import { isAction } from "../plan/plan.js";
+import { isAction, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { type Settings, settingsKeys } from "../settings/schema.js";
 import type { Store } from "../store/store.js";
 import { loadTask, type StoredTask, type Submission } from "../store/stored-task.js";
 import { Repository } from "../workspace/repository.js";
 import { checkBudget } from "./budget-check.js";
-import { inputsOf, Project, templateKey, valueKeys } from "./compile.js";
+import { Project, templateKey, valueKeys } from "./compile.js";
 import { drive, type Notices, type RunHooks } from "./drive.js";
 import { someOf } from "./errors.js";
-import { lockProblems } from "./lock-check.js";
+import { lockedPins, lockProblems } from "./lock-check.js";
 import { withStore } from "./lookup.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
@@ -29,7 +29,8 @@ export const runInput = z.strictObject({
   /** The default is the settings' `default_template`. */
   template: z.optional(templateKey),
   base: z.optional(z.string().check(z.minLength(1))),
-  concurrency: z.optional(settingsKeys.concurrency),
+  /** Zero is a YAML file's own default, which is no limit. */
+  concurrency: z.optional(z.int().check(z.gte(0), z.lte(256))),
   /** Start nothing unless the plan has this hash. */
   expect: z.optional(z.string()),
   /** Run although a template differs from the lock file. The record says so. */
@@ -65,6 +66,19 @@ function checkLock(place: Place, pins: Record<string, string>, unlocked: boolean
   );
 }
 
+export function concurrencyOf({ concurrency, base }: RunInput, plan: Plan, settings: Settings): number {
+  if (plan.slots === undefined)
+    return checkInput(z.strictObject({ concurrency: settingsKeys.concurrency }), {
+      concurrency: concurrency ?? settings.concurrency,
+    }).concurrency;
+  if (base)
+    throw new Refusal(
+      "this file works in its own folder, not on a branch, so it has no --base",
+      "leave it out",
+    );
+  return concurrency || plan.slots;
+}
+
 export async function prepare(
   input: RunInput,
   project = new Project(placeOf(input)),
@@ -72,11 +86,10 @@ export async function prepare(
 ): Promise<Prepared> {
   const { place } = project;
   const target = input.template ?? project.settings.default_template;
-  const inputs = inputsOf(input);
-  const { plan, bytes, hash, name, diagnostics } = await project.pin(target, { inputs });
+  const { plan, bytes, hash, name, diagnostics, given } = await project.pin(target, input);
   checkExpectedHash(hash, input.expect);
   const graph = graphOf(plan);
-  const lockWarnings = checkLock(place, plan.pins, input.unlocked ?? false);
+  const lockWarnings = checkLock(place, lockedPins(plan), input.unlocked ?? false);
   const path = project.pathOf(target);
   const source = path === undefined ? target : displayPath(path, place.repo);
   const roles = rolesOf(graph, project.settings);
@@ -84,12 +97,36 @@ export async function prepare(
   const settings = {
     ...(skills.contents.length > 0 && { pinned_skills: skills.pinned }),
     ...withDefaultProvider(project.settings, roles, place),
-    concurrency: input.concurrency ?? project.settings.concurrency,
+    concurrency: concurrencyOf(input, plan, project.settings),
   };
   const hostEnv = hostEnvOf(place);
   checkPlan(graph, settings, hostEnv);
   const agents = checkAgents(settings, roles, place, hostEnv);
   const warnings = [...lockWarnings, ...checkBudget(plan.budget ?? {}, settings, roles)];
+
+  const submission = { source, ...given, unlocked: input.unlocked ?? false, baseWasGiven };
+  const prepared = {
+    id: randomUUID(),
+    place,
+    template: name,
+    submission,
+    skillFiles: skills.contents,
+    graph,
+    planBytes: bytes,
+    settings,
+    hostEnv,
+  };
+  if (plan.folder !== undefined) {
+    const { checkFolderPlan, workspaceOf } = await import("./folder-task.js");
+    warnings.push(...checkFolderPlan(plan, settings, hostEnv));
+    return {
+      ...prepared,
+      submission: { ...submission, origin: place.start, workspace: await workspaceOf(plan, place) },
+      base: "",
+      repository: Repository.forReading(place.repo, place.env),
+      notices: { agents, diagnostics, warnings },
+    };
+  }
 
   const repository = await Repository.open(place.repo, place.env);
   const [base, leftOut] = await Promise.all([
@@ -97,29 +134,14 @@ export async function prepare(
     input.base === undefined ? uncommittedWarning(repository) : [],
   ]);
   if (graph.steps.some((step) => isAction(step) && step.do.kind === "delivery")) {
-    await (await import("./delivery-checks.js")).checkDelivery(
-      graph,
-      settings,
-      repository,
-      base,
-      baseWasGiven,
-      hostEnv,
-    );
+    const { checkDelivery } = await import("./delivery-checks.js");
+    await checkDelivery(graph, settings, repository, base, baseWasGiven, hostEnv);
   }
-  const notices = { agents, diagnostics, warnings: [...warnings, ...leftOut] };
   return {
-    id: randomUUID(),
-    place,
-    template: name,
-    submission: { source, inputs, unlocked: input.unlocked ?? false, baseWasGiven },
-    skillFiles: skills.contents,
-    graph,
-    planBytes: bytes,
-    settings,
+    ...prepared,
     base,
     repository,
-    hostEnv,
-    notices,
+    notices: { agents, diagnostics, warnings: [...warnings, ...leftOut] },
   };
 }
 

@@ -28,7 +28,9 @@ export async function ownedTask(store: Store, task: StoredTask, place: Place): P
     task,
     place: { ...place, repo },
     hostEnv: hostEnvOf(place),
-    repository: await Repository.open(repo, place.env),
+    repository: task.row.base
+      ? await Repository.open(repo, place.env)
+      : Repository.forReading(repo, place.env),
   };
 }
 
@@ -47,6 +49,18 @@ export function sessionFor({ place, ...owned }: Owned, onEvent?: (event: StoredE
     onEvent,
     bin: PROGRAM,
     publishRecord,
+    startWorkflow: async (name, input) =>
+      (await import("./start-workflow.js")).startWorkflow({ ...owned, place }, name, input),
     reviserFor: (settings) => reviserFor(settings, place, hostEnv),
   });
+}
+
+/** What keeps the records of a task's own format, if it has any. */
+export async function viewFor(
+  { store, task }: Owned,
+  warnings: string[],
+): Promise<((event: StoredEvent) => void) | undefined> {
+  return task.submission.format
+    ? (await import("./run-view.js")).followTask(store, task, warnings)
+    : undefined;
 }

@@ -17,6 +17,8 @@ const TOP: Record<keyof typeof settingsKeys, string> = {
   executors: "The roles that steps may name.",
   fallbacks: 'role = "role": who takes the next attempt after a failure.',
   skills: "Skills by name, each with its path.",
+  tools: "The programs that tool steps call, by name.",
+  mcp_servers: "The MCP servers whose tools such steps call.",
   limits: "Caps that a repository or a flag cannot raise.",
   delivery: "How a delivery step opens and merges a pull request.",
   notify: "Where to send a task's events.",
@@ -47,6 +49,11 @@ const descriptions = {
     ...OVERRIDABLE,
     provider: "The provider that plays this role.",
     step_budget_seconds: "How long this role's attempts may go without changing a file.",
+  }),
+  ...under("tools", { command: "It gets its arguments as one line of JSON, and prints its result." }),
+  ...under("mcp_servers", {
+    command: "A server that speaks on its standard input and output.",
+    tools: "The names of the tools that steps may call.",
   }),
   ...under("limits", { workers: "A cap on concurrency.", environments: "A cap on apps running at once." }),
   ...under("delivery", {

@@ -1,7 +1,7 @@
-import { type AttemptRecord, outputsOf, SUMMARY_CHARACTERS, startOf } from "../plan/attempt.js";
+import { type AttemptRecord, outputReader, outputsOf, SUMMARY_CHARACTERS, startOf } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
 import { positionOf, readingOrder, repetitionOf } from "../plan/copies.js";
-import { asText } from "../plan/expr.js";
+import { asText, isVariable } from "../plan/expr.js";
 import { isAction, type Json, type Kind } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import type { SkipReason } from "../scheduler/events.js";
@@ -10,7 +10,7 @@ import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
 import { failedUndos, isCompensated } from "../scheduler/rollback.js";
 import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state.js";
 import type { Store, TaskRow } from "../store/store.js";
-import { loadTask, type StoredTask } from "../store/stored-task.js";
+import { folderOf, loadTask, type StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
 import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
@@ -18,7 +18,7 @@ import { checkInput, placeOf } from "./operation.js";
 export interface StepSummary {
   name: string;
   /** A step that repeats is listed, and then each of its copies. An inclusion is listed only if its condition failed. */
-  kind: Kind | "loop" | "for_each" | "inclusion";
+  kind: Kind | "loop" | "for_each" | "inclusion" | "group";
   state: StepStatus | "interrupted" | "compensated";
   reason: SkipReason | null;
   /** Interrupted and cancelled attempts do not count. */
@@ -43,9 +43,13 @@ export interface Summary {
   terminal: boolean;
   rerun_of?: string;
   plan_hash: string;
-  base: string;
-  branch: string;
-  integrated_head: string;
+  /** These three are null for a task that works in a folder. */
+  base: string | null;
+  branch: string | null;
+  integrated_head: string | null;
+  folder?: string;
+  /** For a folder that was made for the task. `saved` has the files with what changed in it. */
+  workspace?: { branch: string | null; base: string | null; removed: boolean; saved: Record<string, string> };
   left_out: string[];
   /** Whole, for the steps that succeeded. */
   outputs: Record<string, Json>;
@@ -91,7 +95,8 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
   return readingOrder(task.graph).flatMap((at) => {
     const [step, state] = [task.graph.steps[at]!, task.state.steps[at]!];
     const repetition = repetitionOf(step);
-    if (!isAction(step) && !repetition && state.error === undefined) return [];
+    const isListed = task.graph.plan.folder ? step.name : isAction(step) || repetition;
+    if (!isListed && state.error === undefined && !(isAction(step) && state.status === "failed")) return [];
     const [last, deciding] = [state.attempts.at(-1), decidingAttempt(state)];
     const result = deciding?.result?.result;
     const isAsking = state.status === "pending" && questionBefore(task.state, step.id)?.step === step.id;
@@ -100,7 +105,15 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
       (last ? attemptState(task, last) === "interrupted" : state.status === "running");
     return {
       name: step.id,
-      kind: isAction(step) ? step.do.kind : repetition?.each ? "for_each" : repetition ? "loop" : "inclusion",
+      kind: isAction(step)
+        ? step.do.kind
+        : repetition?.each
+          ? "for_each"
+          : repetition
+            ? "loop"
+            : step.name
+              ? "group"
+              : "inclusion",
       state: isAsking
         ? "waiting"
         : wasInterrupted
@@ -139,15 +152,28 @@ function deliveryOf(store: Store, { graph, state }: StoredTask): Summary["delive
   };
 }
 
-export function summaryOf(store: Store, task: StoredTask): Summary {
+function workspaceOf(store: Store, { state: { workspace } }: StoredTask): Summary["workspace"] {
+  if (!workspace) return undefined;
+  const { branch, base, removed = false, saved = {} } = workspace;
+  return {
+    branch,
+    base,
+    removed,
+    saved: Object.fromEntries(Object.entries(saved).map(([name, hash]) => [name, store.blobs.pathOf(hash)])),
+  };
+}
+
+export function summaryOf(store: Store, task: StoredTask, alsoWarned: string[] = []): Summary {
   const { row, graph, state } = task;
   const outputs: [string, Json][] = [];
-  const warnings = failedUndos(graph, state);
+  const warnings = [...failedUndos(graph, state), ...alsoWarned];
+  const load = outputReader(store.blobs);
   for (const [alias, ref] of Object.entries(graph.plan.outputs)) {
     const step = state.steps[positionOf(graph, ref.step) ?? -1];
-    if (step?.status !== "succeeded" || step.undone) continue;
+    if (!isVariable(ref) && (step?.status !== "succeeded" || step.undone)) continue;
     try {
-      outputs.push([alias, readOutput(graph, state, ref, (attempt) => outputsOf(attempt, store.blobs))]);
+      const value = readOutput(graph, state, ref, load);
+      if (value !== undefined) outputs.push([alias, value]);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       warnings.push(`the output ${alias} is left out: ${messageOf(error)}`);
@@ -163,9 +189,11 @@ export function summaryOf(store: Store, task: StoredTask): Summary {
     terminal: isTerminal(state.status),
     rerun_of: task.submission.rerun?.of,
     plan_hash: state.planHash,
-    base: row.base,
-    branch: branchOf(row.id),
-    integrated_head: state.head,
+    base: row.base || null,
+    branch: row.base ? branchOf(row.id) : null,
+    integrated_head: state.head || null,
+    folder: folderOf(store, task),
+    workspace: workspaceOf(store, task),
     left_out: state.leftOut,
     outputs: Object.fromEntries(outputs),
     steps: stepSummaries(task),
@@ -190,4 +218,6 @@ export function taskView<T>(
   };
 }
 
-export const summary: (input: TaskInput) => Promise<Summary> = taskView(summaryOf);
+export const summary: (input: TaskInput) => Promise<Summary> = taskView((store, task) =>
+  summaryOf(store, task),
+);

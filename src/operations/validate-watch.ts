@@ -25,7 +25,7 @@ function promptFilesOf(template: string): string[] {
   );
 }
 
-function filesRead(place: Place, { template, objectiveFile }: ValidateInput): string[] {
+function filesRead(place: Place, { template, objectiveFile, varFile, argsFile }: ValidateInput): string[] {
   const project = new Project(place);
   const named = template === undefined ? [] : [resolve(template), resolve(place.repo, template)];
   const given = template === undefined ? undefined : project.pathOf(template);
@@ -33,7 +33,7 @@ function filesRead(place: Place, { template, objectiveFile }: ValidateInput): st
   return [
     userSettingsPath(place),
     ...[...REPOSITORY_FILES, LOCK_FILE].map((name) => join(place.repo, name)),
-    ...(objectiveFile === undefined ? [] : [resolve(objectiveFile)]),
+    ...[objectiveFile, varFile, argsFile].flatMap((file) => (file === undefined ? [] : resolve(file))),
     ...named,
     ...templates,
     ...templates.flatMap(promptFilesOf),

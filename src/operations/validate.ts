@@ -8,11 +8,11 @@ import { roleOf } from "../plan/action.js";
 import { repetitionOf } from "../plan/copies.js";
 import { refName } from "../plan/expr.js";
 import { flatten, graphOf } from "../plan/graph.js";
-import { isAction, type Kind, type Outcome, type Plan } from "../plan/plan.js";
+import { isAction, isBranch, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { controlAround } from "../plan/written.js";
 import { EXAMPLE_OBJECTIVE, Project, templateKey, valueKeys } from "./compile.js";
-import { lockProblems } from "./lock-check.js";
+import { lockedPins, lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 
 export const validateInput = z.strictObject({
@@ -65,8 +65,8 @@ export function plannedSteps(plan: Plan): PlannedStep[] {
       scope: step.scope ?? [],
       attempts: step.attempts ?? 1,
     };
-    const branch = step.needs?.find((need) => need.on);
-    if (branch) planned.when = { step: branch.step, status: branch.on! };
+    const branch = step.needs?.find(isBranch);
+    if (branch) planned.when = { step: branch.step, status: branch.on };
     if (step.join) planned.join = step.join;
     if (isPlain) return planned;
     const unmarked = (id: string): string => id.replaceAll("[]", "");
@@ -142,13 +142,14 @@ export async function validate(raw: ValidateInput = {}): Promise<Validation> {
   const project = new Project(placeOf(input));
   const { locked = false } = input;
   if (input.template === undefined) {
-    if (input.inputs) throw new Refusal("--input needs a template", "name the template that takes it");
+    if ((input.inputs ?? input.varFile ?? input.args ?? input.argsFile) !== undefined)
+      throw new Refusal("--input needs a template", "name the template that takes it");
     return validateAll(project, locked);
   }
   const { pinned, diagnostics } = await project.check(input.template, input, EXAMPLE_OBJECTIVE);
   if (!pinned) return { ok: false, ...NO_PLAN, diagnostics };
   const { plan, hash } = pinned;
-  const unlocked = [...missingLock(project.place, locked), ...lockProblems(project.place, plan.pins)];
+  const unlocked = [...missingLock(project.place, locked), ...lockProblems(project.place, lockedPins(plan))];
   return {
     ok: !locked || unlocked.length === 0,
     plan_hash: hash,

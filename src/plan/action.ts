@@ -1,4 +1,4 @@
-import type { ActionStep } from "./plan.js";
+import type { ActionStep, Json } from "./plan.js";
 
 export const TOOLS = ["read_file", "search", "write_file", "apply_patch", "command"] as const;
 export type Tool = (typeof TOOLS)[number];
@@ -39,8 +39,58 @@ export const ENVIRONMENT_DEFAULTS = {
   cpus: 2,
 };
 
+/** Text, the files that a path or a glob names, or what the attempt before this one gave. */
+export type PromptPart = string | { files: string; optional?: true } | { feedback: "result" | "check" };
+
+/** A test of an agent's reply, or of its reply to a further `prompt`. */
+export interface ReplyCheck {
+  prompt?: string;
+  in: "reply" | "last_line";
+  /** The output `match` is the index of the first that matches. `text` is how the author wrote it. */
+  patterns?: { text: string; source: string; flags: string }[];
+  /** The output `verdict` is the one that is there. */
+  words?: string[];
+}
+
+/** An agent step that is sent its prompt and nothing else, and whose reply is its result. */
+export interface PlainAction {
+  prompt?: PromptPart[];
+  system_prompt?: string;
+  model?: string;
+  max_turns?: number;
+  max_turn_tokens?: number;
+  /** In Claude Code's notation. */
+  allowed_tools?: string[];
+  mcp_servers?: Record<string, Json>;
+  /** The reply must be JSON that fits it. */
+  schema?: Json;
+  /** The file that gets the reply. */
+  output?: string;
+  check?: ReplyCheck;
+  /** The output `conversation` of an earlier step. */
+  continues?: string;
+  /** The error, should there be no conversation to continue. */
+  must_continue?: string;
+  /** That conversation is compacted first if it fills more than this percentage of the model's window. */
+  compact_above?: number;
+}
+
+export interface ToolAction {
+  tool?: string;
+  args?: Record<string, Json>;
+  /** Set if the tool starts a workflow: the default one, or else empty. */
+  starts?: string;
+  /** A call whose key has succeeded before is not made again. */
+  idempotency_key?: string;
+  /** Makes the call a test, whose result says whether it passed. Without `pointer`, the tool must succeed. */
+  expect?: { pointer?: string; equals?: Json; truthy?: boolean };
+  /** The call that undoes this one. */
+  undo?: ToolAction;
+}
+
 /** A step's `with`, once every expression in it has a value. */
-export interface Action {
+export interface Action extends PlainAction, ToolAction {
+  value?: Json;
   role?: string;
   instructions?: string;
   acceptance?: string[];
@@ -72,7 +122,9 @@ export type Place = "worktree" | "shared" | "checkout" | "nowhere";
 /** Where a step's attempts run. */
 export function placeOf(step: ActionStep): Place {
   const { kind } = step.do;
-  if (kind === "simulated" || kind === "delivery" || kind === "approval") return "nowhere";
+  if (kind === "simulated" || kind === "delivery" || kind === "approval" || kind === "value")
+    return "nowhere";
+  if (kind === "tool" || step.do.with.prompt) return "checkout";
   if (kind === "agent" || step.scope) return "worktree";
   return step.do.with.workspace === "checkout" ? "checkout" : "shared";
 }

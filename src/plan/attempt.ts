@@ -21,10 +21,15 @@ export interface Checkpoint {
   /** With `answer`, in a session: the blob of the conversation that ends with it, and of the one that it forked. */
   conversation?: string;
   continued?: string;
+  /** The tokens in the conversation that it continues, before and after that was compacted. */
+  compacted?: { before: number; after: number };
   events_artifact?: string;
   /** In a rerun, why the step's earlier work was not reused. */
   rerun_reason?: string;
   usage?: Usage;
+  /** The agent's own count of its turns, and its name for the conversation. */
+  turns?: number;
+  session_id?: string;
   model?: string;
   cli_version?: string;
 }
@@ -65,6 +70,8 @@ export interface AttemptReport extends Checkpoint, Reused {
   /** Why it was interrupted through no fault of the step's. */
   paused?: "question" | "rate_limit" | "budget";
   retry_after_ms?: number;
+  /** Another attempt could not help, and the failure is not one to tolerate. */
+  fatal?: true;
   /** Who approved or rejected it. */
   approver?: string;
   /** The agent's verdict was `accepted = false`. */
@@ -111,4 +118,19 @@ export function startOf(text: string, count: number): string {
 
 export function outputsOf(attempt: Pick<AttemptReport, "result" | "result_blob">, blobs: Blobs): Outputs {
   return attempt.result_blob ? JSON.parse(blobs.get(attempt.result_blob)) : (attempt.result ?? {});
+}
+
+const KEPT_BLOBS = 8;
+
+/** `outputsOf` that remembers the latest large outputs, since each item of a long list may read the same one. */
+export function outputReader(blobs: Blobs): (attempt: AttemptRecord) => Outputs {
+  const kept = new Map<string, Outputs>();
+  return (attempt) => {
+    const hash = attempt.result_blob;
+    const outputs = (hash && kept.get(hash)) || outputsOf(attempt, blobs);
+    if (!hash) return outputs;
+    kept.delete(hash);
+    if (kept.set(hash, outputs).size > KEPT_BLOBS) kept.delete(kept.keys().next().value!);
+    return outputs;
+  };
 }

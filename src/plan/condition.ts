@@ -40,13 +40,21 @@ const COMPARISONS: Record<string, (a: Json, b: Json) => boolean> = {
   not_in: (a, b) => !contains(b, a),
 };
 
-function operandOf(expr: Expr, lookup: Lookup): Json | undefined {
+export function operandOf(expr: Expr, lookup: Lookup): Json | undefined {
   if (typeof expr !== "object" || expr === null) return expr;
   if (Array.isArray(expr))
     return expr.map((item) => operandOf(item, lookup)).filter((item) => item !== undefined);
   if ("step" in expr) return lookup(expr);
   if (!("op" in expr) || expr.op === "text" || expr.op === "one_of")
     return evaluate(expr, (ref) => lookup(ref) ?? "");
+  if (expr.op === "or_null") return operandOf(expr.args[0]!, lookup) ?? null;
+  if (expr.op === "add")
+    return expr.args.reduce<number>((sum, arg) => sum + Number(operandOf(arg, lookup) ?? 0), 0);
+  if (expr.op === "case") {
+    let at = 0;
+    while (at < expr.args.length - 1 && !holds(expr.args[at]!, lookup)) at += 2;
+    return operandOf(expr.args[Math.min(at + 1, expr.args.length - 1)]!, lookup);
+  }
   if (expr.op === "and") return expr.args.every((arg) => holds(arg, lookup));
   if (expr.op === "or") return expr.args.some((arg) => holds(arg, lookup));
   if (expr.op === "not") return !holds(expr.args[0]!, lookup);

@@ -2,23 +2,23 @@
  * A step that repeats is a group around one body, named `id[]`. The plan holds only that body.
  * A running task's graph holds none of it, and gains a copy `id[0]`, `id[1]` for each item or pass.
  */
-import { asText, evaluate, literalOf, reach, rewrite } from "./expr.js";
+import { asText, evaluate, leavesOf, literalOf, reach, rewrite } from "./expr.js";
 import { appendSteps, graphOf, type PlanGraph } from "./graph.js";
-import { namesHordeFiles, normalizePath, pathFault } from "./paths.js";
+import { filledScopeFault, normalizePath } from "./paths.js";
 import { type Expr, type Group, isAction, type Json, mapExprs, type Plan, type Step } from "./plan.js";
-import { quote, Refusal } from "./refusal.js";
+import { failure, quote } from "./refusal.js";
 
 export const bodyOf = (id: string): string => `${id}[]`;
 
 /** The name that an author knows a body or a copy by. */
 export const writtenName = (id: string): string => id.replace(/\[\d*\]/g, "");
 
+/** For a copy, the id of the body that it was made from. */
+export const plannedId = (id: string): string => id.replace(/\[\d+\]/g, "[]");
+
 /** The plan's step that an attempt's step is, or is a copy of. */
 export function plannedStep(plan: Plan, id: string): Step | undefined {
-  return (
-    plan.steps.find((step) => step.id === id) ??
-    plan.steps.find((step) => step.id === id.replace(/\[\d+\]/g, "[]"))
-  );
+  return plan.steps.find((step) => step.id === id) ?? plan.steps.find((step) => step.id === plannedId(id));
 }
 
 export function repetitionOf(step: Step): Pick<Group, "repeat" | "each"> | undefined {
@@ -63,17 +63,12 @@ export function adoptPlan(graph: PlanGraph, plan: Plan): void {
   graph.plan = plan;
 }
 
-const failure = (message: string, hint: string): Refusal => new Refusal(message, hint, "failed");
-
 /** An item chooses a place inside what the author wrote. It may not lead out of that, or widen it. */
 function scopeFrom(parts: Expr[]): string[] {
-  const hint = "give items that are plain relative paths";
   return parts.map((part) => {
     const path = asText(evaluate(part, () => ""));
-    const fault = pathFault(path) ?? (path.includes("*") ? "is a glob" : undefined);
-    if (fault) throw failure(`the scope ${quote(path)} ${fault}`, hint);
-    if (typeof part !== "string" && namesHordeFiles(normalizePath(path)))
-      throw failure(`the scope ${quote(path)} names horde's own files`, hint);
+    const fault = typeof part === "string" ? undefined : filledScopeFault(path);
+    if (fault) throw failure(`the scope ${quote(path)} ${fault}`, "give items that are plain relative paths");
     return normalizePath(path);
   });
 }
@@ -107,12 +102,8 @@ export function copyOfBody(graph: PlanGraph, group: string, index: number, item:
     if (step.needs) copy.needs = step.needs.map((need) => ({ ...need, step: rename(need.step) }));
     if (isAction(copy) && isAction(step) && step.scopeFrom) {
       copy.scopeFrom = step.scopeFrom.map(fill(true));
-      let isOpen = false;
-      rewrite(copy.scopeFrom, (leaf) => {
-        isOpen = true;
-        return leaf;
-      });
-      if (!isOpen) [copy.scope, copy.scopeFrom] = [scopeFrom(copy.scopeFrom), undefined];
+      if (leavesOf(copy.scopeFrom).length === 0)
+        [copy.scope, copy.scopeFrom] = [scopeFrom(copy.scopeFrom), undefined];
     }
     return copy;
   });

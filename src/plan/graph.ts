@@ -47,6 +47,10 @@ export function passBefore(graph: PlanGraph, at: number): number | undefined {
   return passes[passes.lastIndexOf(at) - 1];
 }
 
+export function isAllOrNothing(graph: PlanGraph, group: number | undefined): boolean {
+  return group !== undefined && (graph.steps[group] as GroupStep).do.group.rollback !== undefined;
+}
+
 /** The step itself, then the groups around it, innermost first. */
 export function withEnclosing(graph: PlanGraph, at: number): number[] {
   const chain = [];

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { BUDGET_UNITS } from "./budget.js";
-import { KINDS, OPERATORS, OUTCOMES, type Plan } from "./plan.js";
+import { CLEANUPS, OPERATORS, OUTCOMES, PLAN_KINDS, type Plan, WORKSPACE_KINDS } from "./plan.js";
 import { Refusal } from "./refusal.js";
 
 const names = z.array(z.string());
@@ -23,7 +23,17 @@ const expr: z.ZodMiniType = z.lazy(() =>
 );
 
 const count = z.optional(z.number());
-const repeat = z.strictObject({ until: expr, max: z.number(), on_max: z.optional(z.literal("continue")) });
+const flag = z.optional(z.literal(true));
+const exprs = z.record(z.string(), expr);
+const exit = z.strictObject({ if: expr, error: z.optional(z.string()) });
+const repeat = z.strictObject({
+  until: expr,
+  max: z.number(),
+  on_max: z.optional(z.literal("continue")),
+  give_up: z.optional(exit),
+  retries: flag,
+  backoff: count,
+});
 const each = z.strictObject({
   over: expr,
   as: z.string(),
@@ -35,24 +45,33 @@ const each = z.strictObject({
 
 const step = z.strictObject({
   id: z.string(),
+  name: z.optional(z.string()),
   in: z.optional(z.string()),
-  needs: z.optional(z.array(z.strictObject({ step: z.string(), on: z.optional(z.enum(OUTCOMES)) }))),
+  needs: z.optional(
+    z.array(z.strictObject({ step: z.string(), on: z.optional(z.enum([...OUTCOMES, "ended"])) })),
+  ),
   join: z.optional(z.literal("any")),
   attempts: z.optional(z.number()),
   timeout: z.optional(z.number()),
   backoff: z.optional(z.number()),
   if: z.optional(expr),
+  set: z.optional(exprs),
+  exits: z.optional(z.array(exit)),
+  tolerate: flag,
   scope: z.optional(names),
   scopeFrom: z.optional(z.array(expr)),
   locks: z.optional(names),
   do: z.union([
-    z.strictObject({ kind: z.enum(KINDS), with: z.record(z.string(), expr) }),
+    z.strictObject({ kind: z.enum(PLAN_KINDS), with: exprs }),
     z.strictObject({
       group: z.strictObject({
         outputs: z.optional(refs),
         fallbacks: z.optional(texts),
         repeat: z.optional(repeat),
         each: z.optional(each),
+        variables: z.optional(exprs),
+        timeout: count,
+        rollback: z.optional(expr),
       }),
     }),
   ]),
@@ -62,6 +81,22 @@ const plan = z.strictObject({
   format: z.literal(1),
   parent: z.optional(z.string()),
   budget: z.optional(z.partialRecord(z.enum(BUDGET_UNITS), z.number())),
+  overrun: z.optional(z.literal("fail")),
+  tokensPerMinute: count,
+  folder: z.optional(z.string()),
+  workspace: z.optional(
+    z.strictObject({
+      kind: z.enum(WORKSPACE_KINDS),
+      repo: z.string(),
+      base: z.string(),
+      branch: z.string(),
+      cleanup: z.enum(CLEANUPS),
+    }),
+  ),
+  onFailure: z.optional(z.enum(["stop", "cancel"])),
+  slots: count,
+  deadline: count,
+  variables: z.optional(exprs),
   pins: texts,
   inputs: texts,
   outputs: refs,

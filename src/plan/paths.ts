@@ -32,3 +32,9 @@ export const HORDE_FILES = [".horde", ".horde.toml"];
 
 export const namesHordeFiles = (path: string): boolean =>
   HORDE_FILES.some((folder) => isWithin(path.toLowerCase(), folder));
+
+/** Why a scope may not be this path, which an input or an item had a part in. */
+export function filledScopeFault(path: string): string | undefined {
+  if (path.includes("*")) return pathFault(path) ?? "is a glob";
+  return pathFault(path) ?? (namesHordeFiles(normalizePath(path)) ? "names horde's own files" : undefined);
+}

@@ -34,3 +34,5 @@ const LONGEST_QUOTE = 120;
 export function quote(text: string): string {
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text);
 }
+
+export const failure = (message: string, hint: string): Refusal => new Refusal(message, hint, "failed");

@@ -12,11 +12,12 @@ export const undoneBy = (id: string): string | undefined =>
   id.endsWith(SUFFIX) ? id.slice(0, -SUFFIX.length) : undefined;
 
 export const canBeUndone = (step: Step): step is ActionStep =>
-  isAction(step) && step.do.with.compensate !== undefined;
+  isAction(step) && (step.do.with.compensate ?? step.do.with.undo) !== undefined;
 
 /** What the undo of a step is given. */
 export function undoAction(step: ActionStep): ActionStep["do"]["with"] {
-  const { compensate, env, workspace, protect } = step.do.with;
+  const { compensate, undo, env, workspace, protect } = step.do.with;
+  if (undo) return (undo as { map: ActionStep["do"]["with"] }).map;
   const entries = Object.entries({ command: compensate, env, workspace, protect });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as ActionStep["do"]["with"];
 }
@@ -36,7 +37,8 @@ export function addUndo(
     timeout: step.timeout,
     locks: step.locks,
     scope: place === "worktree" ? (step.scope ?? []) : place === "shared" && isApart ? ["."] : undefined,
-    do: { kind: "command", with: given },
+    name: step.name && undoOf(step.name),
+    do: { kind: step.do.kind === "tool" ? "tool" : "command", with: given },
   };
   const known = graph.position.get(undo.id);
   if (known === undefined) appendSteps(graph, [undo]);

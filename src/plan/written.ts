@@ -1,5 +1,5 @@
 import { repetitionOf, writtenName } from "./copies.js";
-import { asText, outline } from "./expr.js";
+import { asText, isVariable, outline, refName } from "./expr.js";
 import { type PlanGraph, withEnclosing } from "./graph.js";
 import type { Expr } from "./plan.js";
 
@@ -20,6 +20,7 @@ const SPELLINGS: Record<string, string> = {
 export function conditionText(expr: Expr, graph?: PlanGraph, isInner = false): string {
   if (Array.isArray(expr)) return `[${expr.map((item) => conditionText(item, graph)).join(", ")}]`;
   if (typeof expr !== "object" || expr === null) return JSON.stringify(expr);
+  if ("step" in expr && isVariable(expr)) return refName(expr);
   if ("step" in expr)
     return ["steps", writtenName(expr.step), ...(expr.path.length > 0 ? expr.path : ["status"])].join(".");
   if ("var" in expr && graph) {
@@ -28,6 +29,7 @@ export function conditionText(expr: Expr, graph?: PlanGraph, isInner = false): s
   }
   if (!("op" in expr) || expr.op === "text" || expr.op === "one_of") return asText(outline(expr));
   const args = expr.args.map((arg) => conditionText(arg, graph, true));
+  if (expr.op === "or_null") return args[0]!;
   if (expr.op === "not") return `not ${args[0]}`;
   const text = args.join(` ${SPELLINGS[expr.op]} `);
   return isInner ? `(${text})` : text;
@@ -39,7 +41,8 @@ export function controlText(graph: PlanGraph, at: number): string | undefined {
   const { repeat, each } = repetitionOf(step) ?? {};
   const parts = [
     step.if !== undefined && `if ${conditionText(step.if, graph)}`,
-    repeat && `until ${conditionText(repeat.until, graph)}, at most ${repeat.max} times`,
+    repeat?.retries && `at most ${repeat.max} attempts`,
+    repeat && !repeat.retries && `until ${conditionText(repeat.until, graph)}, at most ${repeat.max} times`,
     each && `for each ${each.as} in ${conditionText(each.over, graph)}`,
   ];
   return parts.filter(Boolean).join("; ") || undefined;

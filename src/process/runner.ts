@@ -23,6 +23,7 @@ export const FILES = {
   log: "output.log",
   events: "events.jsonl",
   prompt: "prompt.md",
+  followUp: "follow-up.md",
   outputs: "outputs.json",
   leader: "leader",
 } as const;

@@ -2,9 +2,11 @@ import type { ActionStep } from "../plan/plan.js";
 import { someOf } from "../plan/refusal.js";
 import { applyEvent } from "./apply.js";
 import { exhaustedBudget } from "./budget.js";
+import { conclude } from "./conclude.js";
 import type { Event, Fact } from "./events.js";
 import { openQuestions } from "./exchange.js";
-import { judge, rollBack } from "./judge.js";
+import { haltReason, keepDeadline, TASK } from "./halt.js";
+import { judge, passOver, rollBack } from "./judge.js";
 import { afterRateLimit, rolesLeft } from "./roles.js";
 import { unhandledFailures } from "./rules.js";
 import { type Emit, type Schedule, stepEnded } from "./schedule.js";
@@ -18,13 +20,15 @@ export interface Decision {
   starts: number[];
   /** When to decide again even if nothing happens. */
   wakeAt?: number;
+  /** The task has failed, and what is still running is to be stopped. */
+  abandons?: boolean;
 }
 
 function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): void {
   const { id, attempts = 1, backoff = 0 } = schedule.graph.steps[at] as ActionStep;
   const step = schedule.state.steps[at]!;
   schedule.running = schedule.running.filter((other) => other !== at);
-  if (step.status === "failed" && step.failures < attempts) {
+  if (step.status === "failed" && step.failures < attempts && !step.attempts.at(-1)!.fatal) {
     emit({
       kind: "step.retry",
       step: id,
@@ -36,7 +40,10 @@ function attemptEnded(schedule: Schedule, at: number, now: number, emit: Emit): 
     emit(afterRateLimit(schedule, at, now));
   schedule.anyFailure ||= step.status === "failed";
   if (step.status === "pending") schedule.due.push(at);
-  else if (step.status !== "cancelled") stepEnded(schedule, at);
+  else if (step.status !== "cancelled") {
+    conclude(schedule, at, emit);
+    stepEnded(schedule, at);
+  }
 }
 
 function start(schedule: Schedule, at: number, emit: Emit): void {
@@ -65,6 +72,16 @@ function startWhatCan(schedule: Schedule, conditions: Conditions, decision: Deci
   }
 }
 
+/** Skips the steps that were only waiting for their turn when the work was stopped. */
+function dropHalted(schedule: Schedule, emit: Emit): void {
+  if (schedule.halted.size === 0 && !schedule.state.exit) return;
+  schedule.ready = schedule.ready.filter((at) => {
+    const reason = haltReason(schedule, at);
+    if (reason) passOver(schedule, at, reason, emit);
+    return !reason;
+  });
+}
+
 const isComplete = ({ steps }: TaskState): boolean =>
   steps.every((step) => hasEnded(step) && step.status !== "cancelled");
 
@@ -81,7 +98,8 @@ function endingOf(
   if (ready.length === 0 && isComplete(state))
     return {
       kind: "task.finished",
-      status: unhandledFailures(graph, state).length > 0 ? "failed" : "succeeded",
+      status: state.exit?.error || unhandledFailures(graph, state).length > 0 ? "failed" : "succeeded",
+      reason: state.exit?.error,
     };
   if (slots === 0 || wakeAt !== undefined) return undefined;
   const open = openQuestions(state).map(({ id, sort, step }) =>
@@ -123,6 +141,13 @@ export function advance(schedule: Schedule, happened: readonly Fact[], condition
     schedule.due = [];
   };
   judgeDue();
+  if (graph.plan.onFailure) {
+    keepDeadline(schedule, conditions.now, emit);
+    dropHalted(schedule, emit);
+    judgeDue();
+    decision.abandons =
+      graph.plan.onFailure === "cancel" && schedule.halted.has(TASK) && schedule.running.length > 0;
+  }
   const isIdle = schedule.running.length === 0 && schedule.ready.length === 0;
   if (state.undoable && isIdle && isLost(schedule) && rollBack(schedule, undefined, emit)) judgeDue();
   startWhatCan(schedule, conditions, decision, emit);

@@ -9,6 +9,7 @@ import { charge } from "./budget.js";
 import type { Event } from "./events.js";
 import { applyExchange } from "./exchange.js";
 import { hasEnded, isTerminal, newStep, type StepState, type TaskState } from "./state.js";
+import { variablesAround } from "./variables.js";
 
 function finishAttempt(
   graph: PlanGraph,
@@ -39,6 +40,16 @@ function finishAttempt(
   state.landings = state.landings.filter((landing) => landing.attempts.some(isRunning));
 }
 
+function cancelOpenSteps(state: TaskState, now: number): void {
+  // A resume asks again. Answers that were given still hold.
+  for (const question of state.questions) question.withdrawn ||= question.answer === undefined;
+  for (const step of state.steps) {
+    if (step.status === "waiting")
+      Object.assign(step.attempts.at(-1)!, { state: "cancelled", finished: now });
+    if (!hasEnded(step)) step.status = "cancelled";
+  }
+}
+
 /** Folds one event into the state. In place: a copy per event would cost time with the size of the plan. */
 export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): void {
   const stepOf = (id: string): StepState => state.steps[graph.position.get(id)!]!;
@@ -50,17 +61,18 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
   state.latestAt = event.at;
   switch (event.kind) {
     case "task.submitted":
-      [state.planHash, state.head] = [event.plan_hash, event.base];
+      [state.planHash, state.head, state.submittedAt] = [event.plan_hash, event.base, event.at];
       break;
     case "task.resumed":
       if (event.head !== state.head) state.adoptedAt ??= event.at;
       [state.status, state.reason, state.head] = ["running", undefined, event.head];
       state.isRollingBack = undefined;
+      if (event.automatic) state.recoveries++;
       for (const step of (event.kept ?? []).map(stepOf))
         Object.assign(step, { kept: { status: step.status, error: step.error }, status: "pending" });
       for (const at of event.reopened.map((id) => graph.position.get(id)!)) {
         const step = state.steps[at]!;
-        if (step.status === "failed") step.earlierPasses = graph.children.get(at)?.length;
+        if (step.error !== undefined) step.earlierPasses = graph.children.get(at)?.length;
         // A cancelled step goes on with the attempts that it had left.
         if (step.status !== "cancelled") [step.failures, step.detours] = [0, undefined];
         [step.status, step.reason, step.error] = ["pending", undefined, undefined];
@@ -87,13 +99,7 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       break;
     case "task.cancelled":
       [state.status, state.reason] = ["cancelled", undefined];
-      // A resume asks again. Answers that were given still hold.
-      for (const question of state.questions) question.withdrawn ||= question.answer === undefined;
-      for (const step of state.steps) {
-        if (step.status === "waiting")
-          Object.assign(step.attempts.at(-1)!, { state: "cancelled", finished: event.at });
-        if (!hasEnded(step)) step.status = "cancelled";
-      }
+      cancelOpenSteps(state, event.at);
       break;
     case "budget.raised":
       Object.assign(state.budget, event.budget);
@@ -130,11 +136,32 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
       break;
     }
     case "task.finished":
-      state.status = event.status;
+      [state.status, state.reason] = [event.status, event.reason];
+      if (event.status === "failed") cancelOpenSteps(state, event.at);
+      break;
+    case "task.exiting":
+      state.exit = { error: event.error };
+      break;
+    case "workspace.prepared": {
+      const { path, branch, repo, base, sort } = event;
+      state.workspace = { path, sort, repo, branch, base };
+      state.variables.workspace = { map: { path, kind: sort, repo, branch } };
+      break;
+    }
+    case "workspace.saved":
+      Object.assign(state.workspace!, { saved: event.saved, removed: event.removed });
+      break;
+    case "step.set":
+      stepOf(event.step).set = event.values;
+      Object.assign(variablesAround(graph, state, graph.position.get(event.step)!), event.values);
       break;
     case "group.started":
       // A group that was to be kept runs after all if a resume has opened steps inside it.
-      Object.assign(stepOf(event.step), { status: "running", kept: undefined });
+      Object.assign(stepOf(event.step), {
+        status: "running",
+        kept: undefined,
+        startedAfterMs: state.elapsedMs,
+      });
       break;
     case "group.finished":
       Object.assign(stepOf(event.step), { status: event.state, reason: event.reason, error: event.error });
@@ -151,6 +178,7 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
         addCopy(graph, event.step, index, items ? items[index]! : index);
       }
       while (state.steps.length < graph.steps.length) state.steps.push(newStep());
+      if (event.not_before) stepOf(`${event.step}[${event.first}]`).notBefore = event.not_before;
       break;
     case "step.skipped":
       Object.assign(stepOf(event.step), { status: "skipped", reason: event.reason });

@@ -1,12 +1,27 @@
 import { BUDGET_UNITS } from "../plan/budget.js";
-import type { Usage } from "../plan/usage.js";
+import { tokensIn, type Usage } from "../plan/usage.js";
 import type { TaskState } from "./state.js";
 
+const MINUTE_MS = 60_000;
+
 /** Counts an attempt's new total in place of its last one. */
-export function charge({ spent }: TaskState, before: Usage = {}, after: Usage = before): void {
-  const tokens = ({ input_tokens = 0, output_tokens = 0 }: Usage): number => input_tokens + output_tokens;
-  spent.tokens += tokens(after) - tokens(before);
+export function charge(state: TaskState, before: Usage = {}, after: Usage = before): void {
+  const { spent, latestAt: at } = state;
+  const tokens = tokensIn(after) - tokensIn(before);
+  spent.tokens += tokens;
   spent.usd += (after.cost_usd ?? 0) - (before.cost_usd ?? 0);
+  if (tokens > 0)
+    state.recentTokens &&= [...state.recentTokens.filter((use) => use.at + MINUTE_MS > at), { at, tokens }];
+}
+
+/** When the tokens of the last minute will be below `limit`. */
+export function minuteClearsAt({ recentTokens = [] }: TaskState, limit = Infinity): number {
+  let sum = 0;
+  const tipping = recentTokens.findLast(({ tokens }) => {
+    sum += tokens;
+    return sum >= limit;
+  });
+  return tipping ? tipping.at + MINUTE_MS : 0;
 }
 
 /** Says which budget is used up, if one is. */

@@ -2,6 +2,7 @@ import type { AttemptId, AttemptReport, Checkpoint, Landing } from "../plan/atte
 import type { Budget } from "../plan/budget.js";
 import type { Expr, Json, Outcome } from "../plan/plan.js";
 import type { ExchangeFact } from "./exchange.js";
+import type { WorkspaceState } from "./state.js";
 
 export type SkipReason = "not_needed" | "blocked";
 
@@ -26,16 +27,20 @@ export type Fact =
   | ({ kind: "step.rate_limited"; role: string; falls_back: boolean; not_before: number } & AttemptId)
   | ({ kind: "step.budget_exhausted" } & AttemptId)
   | { kind: "task.submitted"; plan_hash: string; settings_hash: string; base: string }
-  | { kind: "task.resumed"; reopened: string[]; kept?: string[]; head: string }
+  | { kind: "task.resumed"; reopened: string[]; kept?: string[]; head: string; automatic?: true }
   | { kind: "task.rolling_back" }
   | { kind: "task.interrupted"; reason: string }
   | { kind: "task.cancelled" }
-  | { kind: "task.finished"; status: "succeeded" | "failed" }
+  | { kind: "task.exiting"; step?: string; error?: string }
+  | { kind: "task.finished"; status: "succeeded" | "failed"; reason?: string }
+  | ({ kind: "workspace.prepared" } & WorkspaceState)
+  | { kind: "workspace.saved"; saved: Record<string, string>; removed: boolean }
+  | { kind: "step.set"; step: string; values: Record<string, Expr> }
   | { kind: "group.started"; step: string }
   | { kind: "group.finished"; step: string; state: Outcome; reason?: SkipReason; error?: string }
   | { kind: "group.listed"; step: string; items: Json[] }
   /** Copies of its body with the indices from `first` on. */
-  | { kind: "group.copied"; step: string; first: number; count: number }
+  | { kind: "group.copied"; step: string; first: number; count: number; not_before?: number }
   /** Without an attempt: its condition could not be evaluated. */
   | { kind: "step.failed"; step: string; error: string }
   /** `with` has the outputs filled in, since a resume may change them before the undo is tried again. */

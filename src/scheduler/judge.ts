@@ -1,10 +1,13 @@
 import { holds, type Lookup } from "../plan/condition.js";
 import { repetitionOf } from "../plan/copies.js";
+import { asText, evaluate } from "../plan/expr.js";
 import { withDescendants } from "../plan/graph.js";
-import { isAction } from "../plan/plan.js";
+import { type GroupStep, isAction } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import { undoOf } from "../plan/undo.js";
+import { conclude } from "./conclude.js";
 import type { Fact, SkipReason } from "./events.js";
+import { haltReason } from "./halt.js";
 import { lookUp, readOutput } from "./outputs.js";
 import { nextOfRepetition } from "./repetition.js";
 import { nextUndo, undoing } from "./rollback.js";
@@ -12,7 +15,7 @@ import { groupOutcome, skipReason } from "./rules.js";
 import { type Emit, makeReady, release, type Schedule, stepEnded, takeInNewSteps } from "./schedule.js";
 
 /** Ends the step without running it, and skips what it holds. */
-function passOver(schedule: Schedule, at: number, reason: SkipReason, emit: Emit): void {
+export function passOver(schedule: Schedule, at: number, reason: SkipReason, emit: Emit): void {
   const { graph, state } = schedule;
   for (const node of withDescendants(graph, at).filter((inner) => state.steps[inner]!.status === "pending")) {
     const { id } = graph.steps[node]!;
@@ -29,6 +32,7 @@ function admit(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void
   const { graph, state } = schedule;
   const step = graph.steps[at]!;
   const reason =
+    haltReason(schedule, at) ??
     skipReason(graph, state, at, schedule.anyFailure) ??
     (step.if === undefined || holds(step.if, lookup) ? undefined : "not_needed");
   if (reason) passOver(schedule, at, reason, emit);
@@ -50,7 +54,7 @@ export function rollBack(schedule: Schedule, group: number | undefined, emit: Em
   const next = state.undoable ? nextUndo(graph, state, group) : undefined;
   if (typeof next !== "number") return next === "wait";
   const known = graph.position.get(undoOf(graph.steps[next]!.id));
-  emit(undoing(graph, state, next, group, (ref) => readOutput(graph, state, ref, schedule.load)));
+  emit(undoing(graph, state, next, group, (ref) => readOutput(graph, state, ref, schedule.load, next)));
   if (known === undefined) takeInNewSteps(schedule);
   else {
     schedule.dependents[known] = [];
@@ -64,21 +68,27 @@ function advanceGroup(schedule: Schedule, at: number, lookup: Lookup, emit: Emit
   const step = graph.steps[at]!;
   const open = schedule.unfinished[at]!;
   let next: Fact | undefined;
-  if (repetitionOf(step)) next = nextOfRepetition({ graph, state, at, open, lookup });
-  else if (open === 0) next = { kind: "group.finished", step: step.id, ...groupOutcome(graph, state, at) };
+  if (repetitionOf(step))
+    next = nextOfRepetition({ graph, state, at, open, lookup, halt: haltReason(schedule, at) });
+  else if (open === 0) {
+    next = { kind: "group.finished", step: step.id, ...groupOutcome(graph, state, at) };
+    const { rollback } = (step as GroupStep).do.group;
+    if (rollback && next.state === "failed") next.error = asText(evaluate(rollback, lookup));
+  }
   if (!next) return;
   if (next.kind === "group.finished" && next.state === "failed" && rollBack(schedule, at, emit)) return;
   emit(next);
   takeInNewSteps(schedule);
-  if (next.kind === "group.finished") stepEnded(schedule, at);
-  else schedule.due.push(at);
+  if (next.kind !== "group.finished") return void schedule.due.push(at);
+  conclude(schedule, at, emit);
+  stepEnded(schedule, at);
 }
 
 export function judge(schedule: Schedule, at: number, emit: Emit): void {
   const { graph, state, load } = schedule;
   const { status } = state.steps[at]!;
   const isGroup = graph.children.has(at);
-  const lookup: Lookup = (ref) => lookUp(graph, state, ref, load);
+  const lookup: Lookup = (ref) => lookUp(graph, state, ref, load, at);
   try {
     if (status === "pending" && schedule.unmet[at] === 0) admit(schedule, at, lookup, emit);
     else if (status === "running" && isGroup) advanceGroup(schedule, at, lookup, emit);

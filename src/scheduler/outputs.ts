@@ -1,10 +1,11 @@
 import type { AttemptRecord, Outputs } from "../plan/attempt.js";
 import { bodyOf, positionOf } from "../plan/copies.js";
-import { reach, refName } from "../plan/expr.js";
+import { evaluate, INTERNAL, isRef, isVariable, reach, refName } from "../plan/expr.js";
 import type { PlanGraph } from "../plan/graph.js";
-import type { GroupStep, Json, OutputRef } from "../plan/plan.js";
+import type { Expr, GroupStep, Json, OutputRef } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { StepState, TaskState } from "./state.js";
+import { heldIn, ownVariables } from "./variables.js";
 
 /** The attempt whose fields a step offers. A step that was skipped, or has not ended, offers none. */
 export function decidingAttempt(step: StepState): AttemptRecord | undefined {
@@ -38,12 +39,26 @@ function outputsOfEach(
   };
 }
 
-/** Undefined if the step has no such output, or gave none. `load` gives an attempt's outputs, which may lie in a blob. */
-export function lookUp(graph: PlanGraph, state: TaskState, ref: OutputRef, load: Load): Json | undefined {
+/** Undefined if the step has no such output, or gave none. `load` gives an attempt's outputs, which may lie in a blob. `reader` is the step that asks. */
+export function lookUp(
+  graph: PlanGraph,
+  state: TaskState,
+  ref: OutputRef,
+  load: Load,
+  reader?: number,
+): Json | undefined {
+  const valueFor = (held: Expr | undefined): Json | undefined => {
+    const read = (inner: OutputRef): Json | undefined => lookUp(graph, state, inner, load);
+    return held === undefined ? undefined : isRef(held) ? read(held) : evaluate(held, read);
+  };
+  if (isVariable(ref)) return valueFor(heldIn(graph, state, ref.path, reader));
   const at = positionOf(graph, ref.step);
   if (at === undefined) return ref.path.length === 0 ? "skipped" : undefined;
   const step = state.steps[at]!;
   if (ref.path.length === 0) return step.status;
+  if (ref.path[0]!.startsWith(INTERNAL)) return valueFor(step.set?.[ref.path[0]!]);
+  if (ref.path[0] === "variables" && graph.children.has(at))
+    return reach(valueFor(ownVariables(step)), ref.path.slice(1));
   if (step.items) return reach(outputsOfEach(graph, state, at, ref.path[0], load), ref.path);
   if (step.error !== undefined) return reach({ error: step.error, accepted: false }, ref.path);
   // A loop can fail although its last pass did not.
@@ -71,15 +86,22 @@ export function lookUp(graph: PlanGraph, state: TaskState, ref: OutputRef, load:
       commit: attempt.commit ?? null,
       integrated_head: attempt.integrated_head ?? attempt.base ?? null,
     },
+    ...(attempt.conversation && { conversation: attempt.conversation }),
     ...load(attempt),
   };
   return reach(fields, ref.path);
 }
 
-/** The value of `${step.field}`. Only a step that succeeded must have it. */
-export function readOutput(graph: PlanGraph, state: TaskState, ref: OutputRef, load: Load): Json {
-  const value = lookUp(graph, state, ref, load);
-  if (value !== undefined) return value;
+/** The value of `${step.field}`. Only a step that succeeded must have it. A variable may be unset. */
+export function readOutput(
+  graph: PlanGraph,
+  state: TaskState,
+  ref: OutputRef,
+  load: Load,
+  reader?: number,
+): Json | undefined {
+  const value = lookUp(graph, state, ref, load, reader);
+  if (value !== undefined || isVariable(ref)) return value;
   if (state.steps[positionOf(graph, ref.step) ?? -1]?.status !== "succeeded") return "";
   throw new Refusal(
     `missing output ${refName(ref)}`,

@@ -1,15 +1,15 @@
 /** What a loop or a `for_each` does next: make copies of its body, wait for them, or end. */
+
 import { holds, type Lookup } from "../plan/condition.js";
 import { copyOfBody, repetitionOf } from "../plan/copies.js";
-import { asText, evaluate, rewrite } from "../plan/expr.js";
+import { asText, evaluate, jsonOrText, rewrite } from "../plan/expr.js";
 import type { PlanGraph } from "../plan/graph.js";
-import type { Each, Json, Repeat } from "../plan/plan.js";
-import { quote, Refusal, someOf } from "../plan/refusal.js";
+import { type Each, type Json, MOST_STEPS, type Repeat } from "../plan/plan.js";
+import { failure, quote, someOf } from "../plan/refusal.js";
 import { conditionText } from "../plan/written.js";
-import type { Fact } from "./events.js";
+import type { Fact, SkipReason } from "./events.js";
+import { judgesFailures } from "./rules.js";
 import type { TaskState } from "./state.js";
-
-const MOST_STEPS = 200_000;
 
 export interface Situation {
   graph: PlanGraph;
@@ -18,9 +18,9 @@ export interface Situation {
   /** Its copies that have not ended. */
   open: number;
   lookup: Lookup;
+  /** Why it may make no more copies. */
+  halt?: SkipReason;
 }
-
-const failure = (message: string, hint: string): Refusal => new Refusal(message, hint, "failed");
 
 function checkRoom({ graph, at }: Situation, copies: number): void {
   if (graph.steps.length + copies * graph.bodies.get(graph.steps[at]!.id)!.length <= MOST_STEPS) return;
@@ -32,13 +32,8 @@ function checkRoom({ graph, at }: Situation, copies: number): void {
 
 /** A command's `result` and an input are text, so text that spells an array is one. */
 function asArray(value: Json): Json[] {
-  if (Array.isArray(value)) return value;
-  try {
-    const parsed = typeof value === "string" ? JSON.parse(value) : undefined;
-    if (Array.isArray(parsed)) return parsed;
-  } catch {
-    // Said below.
-  }
+  const parsed = typeof value === "string" ? jsonOrText(value) : value;
+  if (Array.isArray(parsed)) return parsed;
   throw failure(
     `for_each.over is not an array: ${quote(asText(value))}`,
     "declare that output as an array, or print a JSON array",
@@ -80,7 +75,10 @@ function nextOfEach(situation: Situation, each: Each): Fact | undefined {
   );
 }
 
-function nextOfLoop(situation: Situation, { until, max, on_max }: Repeat): Fact | undefined {
+function nextOfLoop(
+  situation: Situation,
+  { until, max, on_max, give_up, retries, backoff }: Repeat,
+): Fact | undefined {
   const { graph, state, at, open, lookup } = situation;
   const step = graph.steps[at]!.id;
   const passes = graph.children.get(at)!;
@@ -88,19 +86,39 @@ function nextOfLoop(situation: Situation, { until, max, on_max }: Repeat): Fact 
   const used = passes.length - (state.steps[at]!.earlierPasses ?? 0);
   const hasFailed = used > 0 && state.steps[passes.at(-1)!]!.status === "failed";
   const condition = rewrite(until, (leaf) => ("var" in leaf ? passes.length : leaf));
+  if (give_up && used > 0 && !hasFailed && holds(give_up.if, lookup))
+    throw failure(give_up.error, "a resume gives it one more pass");
   const isDone = used > 0 && !hasFailed && holds(condition, lookup);
   if (isDone || (used >= max && on_max === "continue"))
     return { kind: "group.finished", step, state: "succeeded" };
   if (used >= max) {
+    if (retries) throw failure(`all ${max} attempts failed`, "a resume gives it as many again");
     const cause = hasFailed ? "its last pass failed" : `${conditionText(until, graph)} never held`;
     throw failure(`the loop did not end within ${max} passes: ${cause}`, "a resume gives it as many again");
   }
   checkRoom(situation, 1);
-  return { kind: "group.copied", step, first: passes.length + 1, count: 1 };
+  const not_before = backoff && used > 0 ? state.latestAt + backoff * 1000 : undefined;
+  return { kind: "group.copied", step, first: passes.length + 1, count: 1, not_before };
+}
+
+/** A halt lets the copies that are open end, and no other start. Undefined if it has cut nothing short. */
+function cutShort({ graph, state, at, halt }: Situation): Fact | undefined {
+  const { id: step } = graph.steps[at]!;
+  const copies = graph.children.get(at)!.map((copy) => state.steps[copy]!);
+  const { items } = state.steps[at]!;
+  const deciding = items ? copies : copies.slice(-1);
+  if (!judgesFailures(graph, at) && deciding.some(({ status }) => status === "failed"))
+    return { kind: "group.finished", step, state: "failed" };
+  if (halt === "not_needed") return { kind: "group.finished", step, state: "succeeded" };
+  const isWhole = items?.length === copies.length && copies.every(({ reason }) => reason !== "blocked");
+  return isWhole ? undefined : { kind: "group.finished", step, state: "skipped", reason: halt };
 }
 
 /** Undefined while it waits for its copies. Throws a Refusal when it fails. */
 export function nextOfRepetition(situation: Situation): Fact | undefined {
   const { each, repeat } = repetitionOf(situation.graph.steps[situation.at]!)!;
+  if (situation.halt && situation.open > 0) return undefined;
+  const ending = situation.halt && cutShort(situation);
+  if (ending) return ending;
   return each ? nextOfEach(situation, each) : nextOfLoop(situation, repeat!);
 }

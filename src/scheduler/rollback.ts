@@ -1,6 +1,6 @@
 /** Which steps a failure or a cancel undoes, and what a resume does about them. */
 import { literalOf, rewrite } from "../plan/expr.js";
-import { type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
+import { isAllOrNothing, type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
 import type { ActionStep, Expr, Json, OutputRef, Variable } from "../plan/plan.js";
 import { quote, Refusal } from "../plan/refusal.js";
@@ -16,6 +16,10 @@ export function isCompensated(graph: PlanGraph, state: TaskState, at: number): b
   return state.steps[at]?.status === "succeeded" && undoState(graph, state, at)?.status === "succeeded";
 }
 
+function isCommitted(graph: PlanGraph, state: TaskState, at: number): boolean {
+  return isAllOrNothing(graph, graph.parent[at]) && state.steps[graph.parent[at]!]!.status === "succeeded";
+}
+
 /**
  * The next move in rolling back a group, or without one the task: the step to undo, which is the one that finished last,
  * or wait for the undo that is under way. Undefined once nothing is left.
@@ -27,6 +31,7 @@ export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): nu
     const undo = undoState(graph, state, at);
     // A step that a resume has opened again may still be owed its undo.
     if (!undo && (!canBeUndone(graph.steps[at]!) || state.steps[at]!.status !== "succeeded")) continue;
+    if (!undo && isCommitted(graph, state, at)) continue;
     if (undo && !hasEnded(undo)) return "wait";
     if ((!undo || undo.status === "cancelled") && (last === undefined || orderOf(at) > orderOf(last)))
       last = at;
@@ -57,12 +62,13 @@ export function undoing(
   state: TaskState,
   at: number,
   group: number | undefined,
-  read: (ref: OutputRef) => Json,
+  read: (ref: OutputRef) => Json | undefined,
 ): Fact {
   const step = graph.steps[at] as ActionStep;
   const fill = (leaf: OutputRef | Variable): Expr => {
     try {
-      return "step" in leaf ? literalOf(read(leaf)) : leaf;
+      const value = "step" in leaf ? read(leaf) : undefined;
+      return value === undefined ? leaf : literalOf(value);
     } catch (error) {
       // The undo's attempt fails with the same message.
       if (error instanceof Refusal) return leaf;

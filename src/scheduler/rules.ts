@@ -2,9 +2,23 @@
 import { repetitionOf } from "../plan/copies.js";
 import { ancestorsOf, type PlanGraph, withDescendants, withEnclosing } from "../plan/graph.js";
 import { invert } from "../plan/order.js";
-import { isAction, type Outcome } from "../plan/plan.js";
+import { type ActionStep, isAction, type Outcome } from "../plan/plan.js";
 import type { SkipReason } from "./events.js";
 import { hasEnded, type StepState, type TaskState } from "./state.js";
+
+/** It failed, and that is not tolerated. */
+export function hasFailed(graph: PlanGraph, state: TaskState, at: number): boolean {
+  const { status, attempts } = state.steps[at]!;
+  return (
+    status === "failed" && (!(graph.steps[at] as ActionStep).tolerate || attempts.at(-1)?.fatal === true)
+  );
+}
+
+/** What fails inside a loop or a for_each is for that to judge. Where a failure stops the task, only a retry may. */
+export function judgesFailures(graph: PlanGraph, at: number): boolean {
+  const repetition = repetitionOf(graph.steps[at]!);
+  return graph.plan.onFailure ? repetition?.repeat?.retries === true : repetition !== undefined;
+}
 
 /** The failed actions among `steps` that no `handles` step among them answers, alone or with a group around it. */
 function unhandledAmong(
@@ -15,12 +29,10 @@ function unhandledAmong(
 ): number[] {
   const own = steps.filter(
     (at) =>
-      state.steps[at]!.status === "failed" &&
-      (isAction(graph.steps[at]!) || state.steps[at]!.error !== undefined),
+      hasFailed(graph, state, at) && (isAction(graph.steps[at]!) || state.steps[at]!.error !== undefined),
   );
   if (own.length === 0) return own;
-  // What fails inside a loop or a for_each is for that to judge.
-  const repeating = new Set(steps.filter((at) => repetitionOf(graph.steps[at]!)));
+  const repeating = new Set(steps.filter((at) => judgesFailures(graph, at)));
   const failed = own.filter(
     (at) =>
       !withEnclosing(graph, at)
@@ -59,9 +71,10 @@ export function skipReason(
   const { needs = [], join } = graph.steps[at]!;
   const ends = needs.map(({ on }, index) => ({ on, ...state.steps[graph.needs[at]![index]!]! }));
   const isBlocked = ends.some(
-    ({ on, status, reason }) => reason === "blocked" || (status === "failed" && !on),
+    ({ on = "ended", reason }, index) =>
+      reason === "blocked" || (on === "ended" && hasFailed(graph, state, graph.needs[at]![index]!)),
   );
-  const branchHolds = ends.every(({ on, status }) => !on || on === status);
+  const branchHolds = ends.every(({ on, status }) => !on || on === "ended" || on === status);
   const plain = ends.filter(({ on }) => !on || on === "succeeded");
   const isGood = ({ status }: StepState): boolean => status === "succeeded";
   if (join !== "any" || plain.length === 0) {
@@ -84,11 +97,27 @@ export function groupOutcome(
   const inside = withDescendants(graph, at).slice(1);
   if (unhandledAmong(graph, state, inside, succeeded(state)).length > 0) return { state: "failed" };
   const steps = inside.map((node) => state.steps[node]!);
-  if (steps.some((step) => step.status !== "skipped")) return { state: "succeeded" };
+  // A group that a failure elsewhere has cut short has not succeeded.
+  const wasCutShort =
+    graph.plan.onFailure && graph.children.get(at)!.some((node) => state.steps[node]!.reason === "blocked");
+  if (!wasCutShort && steps.some((step) => step.status !== "skipped")) return { state: "succeeded" };
   return {
     state: "skipped",
     reason: steps.some((step) => step.reason === "blocked") ? "blocked" : "not_needed",
   };
+}
+
+/** Where a failure stops the task, a resume takes up everything where it stopped. A retry that failed stays as it is. */
+function stoppedSteps(graph: PlanGraph, state: TaskState): number[] {
+  const isSpentRetry = (node: number): boolean =>
+    state.steps[node]!.status === "failed" &&
+    judgesFailures(graph, graph.parent[node] ?? node) &&
+    graph.parent[node] !== undefined;
+  return [...graph.steps.keys()].filter((at) => {
+    const { status, reason } = state.steps[at]!;
+    const wasStopped = status === "cancelled" || reason === "blocked" || hasFailed(graph, state, at);
+    return wasStopped && !withEnclosing(graph, at).some(isSpentRetry);
+  });
 }
 
 /**
@@ -96,6 +125,7 @@ export function groupOutcome(
  * A failure whose repair is still to come is left to that repair.
  */
 export function stepsToReopen(graph: PlanGraph, state: TaskState): number[] {
+  if (graph.plan.onFailure) return stoppedSteps(graph, state);
   const all = [...graph.steps.keys()];
   const statusOf = (at: number): string => state.steps[at]!.status;
   const mayHandle = (at: number): boolean => statusOf(at) !== "failed" && statusOf(at) !== "skipped";

@@ -3,6 +3,7 @@ import { graphOf, type PlanGraph, withEnclosing } from "../plan/graph.js";
 import type { Fallbacks } from "../plan/plan.js";
 import { undoneBy } from "../plan/undo.js";
 import type { Fact } from "./events.js";
+import { haltIfFailed } from "./halt.js";
 import { chainLengths } from "./priority.js";
 import { hasEnded, type TaskState } from "./state.js";
 import { turnsAmong } from "./turns.js";
@@ -30,6 +31,8 @@ export interface Schedule {
   ready: number[];
   running: number[];
   anyFailure: boolean;
+  /** Where a failure has stopped the work: passes of retries, or `TASK`. */
+  halted: Set<number>;
 }
 
 export type Emit = (fact: Fact) => void;
@@ -61,6 +64,7 @@ export function takeInNewSteps(schedule: Schedule): void {
     if (status === "running") schedule[graph.children.has(at) ? "due" : "running"].push(at);
     if (status === "pending" && unmet[at] === 0) schedule.due.push(at);
     schedule.anyFailure ||= status === "failed";
+    haltIfFailed(schedule, at);
   }
 }
 
@@ -89,6 +93,7 @@ export function scheduleOf(
     chainLengths: lengths,
     ...counters,
     anyFailure: false,
+    halted: new Set(),
   };
   takeInNewSteps(schedule);
   return schedule;
@@ -99,6 +104,7 @@ export function release(schedule: Schedule, steps: readonly number[]): void {
 }
 
 export function stepEnded(schedule: Schedule, at: number): void {
+  haltIfFailed(schedule, at);
   release(schedule, schedule.dependents[at]!);
   const { graph, state } = schedule;
   const undone = undoneBy(graph.steps[at]!.id);

@@ -1,7 +1,7 @@
 import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
 import type { PlanGraph } from "../plan/graph.js";
-import type { Json, Outcome } from "../plan/plan.js";
+import type { Expr, Json, Outcome } from "../plan/plan.js";
 import type { SkipReason } from "./events.js";
 import type { Exchange } from "./exchange.js";
 
@@ -21,6 +21,12 @@ export interface StepState {
   detours?: number;
   /** Why it failed, if no attempt or inner step says so. */
   error?: string;
+  /** The values that it gave to variables. */
+  set?: Record<string, Expr>;
+  /** Of a group with variables of its own: those that have been set. */
+  variables?: Record<string, Expr>;
+  /** Of a group: the task's `elapsedMs` when it started. */
+  startedAfterMs?: number;
   /** Of a `for_each`. */
   items?: Json[];
   /** Of a loop: its passes before it was last given a fresh set. */
@@ -34,6 +40,18 @@ export interface StepState {
   /** In place of its scope, once it has claimed or transferred paths. */
   held?: string[];
   proposals?: { proposal: string; added: string[] }[];
+}
+
+/** The directory of a plan's `workspace`. */
+export interface WorkspaceState {
+  path: string;
+  sort: string;
+  repo: string;
+  branch: string | null;
+  base: string | null;
+  removed?: boolean;
+  /** Name to blob: what had changed in it when the task last ended. */
+  saved?: Record<string, string>;
 }
 
 /** All that the journal says about a task. Plain data. */
@@ -61,6 +79,16 @@ export interface TaskState extends Exchange {
   sharedEdits?: { base: string; commit: string };
   /** When it first took on commits that a person added to its branch. */
   adoptedAt?: number;
+  /** Each is a literal, or refers to the output that holds its value. */
+  variables: Record<string, Expr>;
+  /** It is ending early. */
+  exit?: { error?: string };
+  /** How often it was resumed with nobody asking. */
+  recoveries: number;
+  /** Under a limit per minute, the tokens of the last minute. */
+  recentTokens?: { at: number; tokens: number }[];
+  workspace?: WorkspaceState;
+  submittedAt: number;
   /** Time spent with an owner, up to the latest event. */
   elapsedMs: number;
   latestAt: number;
@@ -83,6 +111,10 @@ export function initialState(graph: PlanGraph): TaskState {
     steps: graph.steps.map(newStep),
     landings: [],
     leftOut: [],
+    variables: { ...graph.plan.variables },
+    recoveries: 0,
+    recentTokens: graph.plan.tokensPerMinute === undefined ? undefined : [],
+    submittedAt: 0,
     elapsedMs: 0,
     latestAt: 0,
   };

@@ -1,9 +1,9 @@
 import { placeOf } from "../plan/action.js";
-import type { PlanGraph } from "../plan/graph.js";
+import { type PlanGraph, withEnclosing } from "../plan/graph.js";
 import { scopesOverlap } from "../plan/paths.js";
 import type { ActionStep } from "../plan/plan.js";
 import { undoneBy } from "../plan/undo.js";
-import { exhaustedBudget } from "./budget.js";
+import { exhaustedBudget, minuteClearsAt } from "./budget.js";
 import { questionBefore } from "./exchange.js";
 import type { TaskState } from "./state.js";
 
@@ -42,9 +42,12 @@ export function obstacleFor(
   const question = questionBefore(state, step.id);
   if (question) return { on: "person", reason: `the question ${question.id} is open` };
   // A spent budget is no reason to leave things half done.
-  const exhausted = undoneBy(step.id) === undefined ? exhaustedBudget(state, conditions.now) : undefined;
+  const { overrun, tokensPerMinute } = graph.plan;
+  const exhausted =
+    undoneBy(step.id) === undefined && !overrun ? exhaustedBudget(state, conditions.now) : undefined;
   if (exhausted) return { on: "budget", reason: exhausted };
-  const until = state.steps[at]!.notBefore ?? 0;
+  const paced = step.do.kind === "agent" ? minuteClearsAt(state, tokensPerMinute) : 0;
+  const until = Math.max(paced, ...withEnclosing(graph, at).map((node) => state.steps[node]!.notBefore ?? 0));
   if (until > conditions.now) return { on: "backoff", until };
   const scope = heldBy(graph, state, at);
   for (const holder of scope || step.locks ? running : []) {

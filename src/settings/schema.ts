@@ -21,6 +21,7 @@ const table = <Shape extends z.core.$ZodShape>(shape: Shape) => z.partial(z.stri
 const seconds = positive.check(z.lte(604_800));
 
 const count = z.int().check(z.gte(0));
+const argv = z.array(z.string()).check(z.minLength(1));
 const url = z.string().check(z.regex(/^https?:\/\/\S+$/, "an http or https URL"));
 
 /** What a role may set in place of its provider's value. */
@@ -65,6 +66,8 @@ export const settingsKeys = {
   executors: z.record(z.string(), executor),
   fallbacks: z.record(z.string(), name),
   skills: z.record(z.string(), name),
+  tools: z.record(z.string(), z.strictObject({ command: argv })),
+  mcp_servers: z.record(z.string(), z.strictObject({ command: argv, tools: z.array(name) })),
   limits: table({ workers: between(1, 64), environments: between(1, 64) }),
   delivery: table({
     enabled: z.boolean(),

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { AgentReply } from "../agents/agent.js";
+import type { AgentReply, AgentRequest } from "../agents/agent.js";
 import { type Action, TOOLS, type Tool } from "../plan/action.js";
 import { FREE } from "../plan/usage.js";
 import { WORKER_TOKEN } from "../plan/worker-operations.js";
@@ -21,7 +21,7 @@ export function toolsFor({ tools = [...TOOLS] }: Action, { allow_commands }: Set
   return allowed.length > 0 ? allowed : ["read_file"];
 }
 
-async function storeEvents(attempt: Attempt): Promise<Draft> {
+export async function storeEvents(attempt: Attempt): Promise<Draft> {
   const events = attempt.runner.file("events");
   return existsSync(events) ? { events_artifact: await storeFile(attempt, events) } : {};
 }
@@ -38,33 +38,25 @@ function pauseOf({ unavailable, outOfBudget }: AgentReply): Draft {
   return outOfBudget ? { paused: "budget" } : {};
 }
 
-/** Has the step's agent work in `cwd`, unless this attempt's answer is on record already. */
-export async function runAgent(
-  attempt: Attempt,
-  cwd: string,
-  boundary: Boundary,
-  carried: Briefing["carried"],
-): Promise<Draft> {
-  const { task, action, runner } = attempt;
-  const { role, answer } = attempt.attempts.at(-1)!;
-  attempt.startClock();
-  if (answer !== undefined) return draftFrom(attempt, task.blobs.get(answer));
+/** The end of an attempt whose agent did not finish its turn. */
+export function unanswered(attempt: Attempt, reply: AgentReply): Draft {
+  const { masker } = attempt.runner;
+  // Time spent waiting for a provider that is down is no fault of the attempt.
+  const overdue = reply.unavailable ? undefined : attempt.timedOut();
+  return {
+    result: { result: masker.text(reply.text).trim() },
+    error: overdue ?? masker.text(reply.error ?? ""),
+    ...(overdue === undefined && pauseOf(reply)),
+  };
+}
 
-  const executor = executorOf(task.settings, role!);
-  const prompt = buildPrompt({
-    ...boundary,
-    carried,
-    news: attempt.colleagues.news(),
-    step: attempt.id.step,
-    objective: task.objective,
-    base: task.base,
-    action,
-    needs: attempt.needs(),
-    earlier: attempt.attempts.slice(0, -1),
-  });
-  const { reply, keep } = await converse(attempt, {
-    executor,
-    prompt,
+/** A request with all but its prompt. */
+export function requestOf(attempt: Attempt, cwd: string): AgentRequest {
+  const { task, action, runner } = attempt;
+  return {
+    executor: executorOf(task.settings, attempt.attempts.at(-1)!.role!),
+    prompt: "",
+    session: action.session,
     cwd,
     env: action.env ?? {},
     hostEnv: task.hostEnv,
@@ -79,10 +71,41 @@ export async function runAgent(
       args: [task.bin, "mcp", "--data-dir", task.dataDir],
       env: { [WORKER_TOKEN]: attempt.colleagues.token },
     },
-    writeFault: (path) => faultAt(path, boundary),
+    writeFault: () => undefined,
     recordUsage: (usage) => attempt.checkpoint({ usage }),
     isOutOfBudget: attempt.isOutOfBudget,
+  };
+}
+
+/** Has the step's agent work in `cwd`, unless this attempt's answer is on record already. */
+export async function runAgent(
+  attempt: Attempt,
+  cwd: string,
+  boundary: Boundary,
+  carried: Briefing["carried"],
+): Promise<Draft> {
+  const { task, action, runner } = attempt;
+  const { answer } = attempt.attempts.at(-1)!;
+  attempt.startClock();
+  if (answer !== undefined) return draftFrom(attempt, task.blobs.get(answer));
+
+  const prompt = buildPrompt({
+    ...boundary,
+    carried,
+    news: attempt.colleagues.news(),
+    step: attempt.id.step,
+    objective: task.objective,
+    base: task.base,
+    action,
+    needs: attempt.needs(),
+    earlier: attempt.attempts.slice(0, -1),
   });
+  const request: AgentRequest = {
+    ...requestOf(attempt, cwd),
+    prompt,
+    writeFault: (path) => faultAt(path, boundary),
+  };
+  const { reply, keep } = await converse(attempt, request, attempt.conversation());
   const text = runner.masker.text(reply.text);
   const answered = reply.error === undefined && !pausedForQuestion(attempt);
   attempt.checkpoint({
@@ -93,12 +116,5 @@ export async function runAgent(
     ...(answered && keep?.()),
   });
   if (answered) return draftFrom(attempt, text);
-  // Time spent waiting for a provider that is down is no fault of the attempt.
-  const overdue = reply.unavailable ? undefined : attempt.timedOut();
-  return {
-    result: { result: text.trim() },
-    error: overdue ?? runner.masker.text(reply.error ?? ""),
-    ...(overdue === undefined && pauseOf(reply)),
-    ...(await storeEvents(attempt)),
-  };
+  return { ...unanswered(attempt, reply), ...(await storeEvents(attempt)) };
 }

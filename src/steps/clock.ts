@@ -1,7 +1,7 @@
 import { watchForIdling } from "./idle.js";
 
 export interface Limits {
-  timeoutSeconds: number;
+  timeout: { seconds: number; error: string } | undefined;
   idleSeconds: number | undefined;
   progressAt(): number;
   onIdle(): void;
@@ -26,11 +26,8 @@ export class Clock {
   }
 
   start(): void {
-    const seconds = this.limits.timeoutSeconds;
-    this.#timer = setTimeout(
-      () => this.#expire(`timed out after ${seconds} s; raise timeout_seconds if it needs longer`),
-      seconds * 1000,
-    );
+    const { timeout } = this.limits;
+    if (timeout) this.#timer = setTimeout(() => this.expire(timeout.error), timeout.seconds * 1000);
   }
 
   watchIn(directory: string | undefined): void {
@@ -38,7 +35,7 @@ export class Clock {
     this.#stopWatching?.();
     if (idleSeconds === undefined || directory === undefined) return;
     this.#stopWatching = watchForIdling(idleSeconds, directory, progressAt, () => {
-      this.#expire(
+      this.expire(
         `step budget exhausted: no file changed for ${idleSeconds} s; raise step_budget_seconds if it needs longer`,
       );
       onIdle();
@@ -51,7 +48,7 @@ export class Clock {
     this.taskSignal.removeEventListener("abort", this.#abort);
   }
 
-  #expire(message: string): void {
+  expire(message: string): void {
     this.expiry ??= message;
     this.#abort();
   }

@@ -12,12 +12,12 @@ export function programOf(argv: readonly string[]): string {
   return argv.find((word) => word !== "/usr/bin/env" && !word.startsWith("HORDE_VALUE_")) ?? "";
 }
 
-function failureOf(attempt: Attempt, what: string, exit: Exit): string | undefined {
+export function failureOf(attempt: Attempt, what: string, exit: Exit): string | undefined {
   if (exit.fault === undefined) return undefined;
   return [attempt.timedOut() ?? `${what} ${exit.fault}`, exit.tail].filter(Boolean).join("\n");
 }
 
-function withoutTrailingNewlines(text: string): string {
+export function withoutTrailingNewlines(text: string): string {
   let end = text.length;
   while (text[end - 1] === "\n") end -= text[end - 2] === "\r" ? 2 : 1;
   return text.slice(0, end);

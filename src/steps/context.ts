@@ -19,6 +19,18 @@ export interface TaskContext extends Provenance {
   hostEnv: NodeJS.ProcessEnv;
   /** The task's own folder in the data folder. */
   directory: string;
+  /** Where a task without a branch works. It then has no use for `repository`, `branch` and `pool`. */
+  folder?: string;
+  /** Where it was started. */
+  origin: string;
+  /** Does work unless that key has given a value before, in any task. */
+  once(
+    key: string[],
+    signal: AbortSignal,
+    work: () => Promise<Json | undefined>,
+  ): Promise<{ value?: Json; isKnown?: true }>;
+  /** Starts another task in the background, and gives its id. */
+  startWorkflow(name: string, input: Json): Promise<string>;
   blobs: Blobs;
   repository: Repository;
   branch: TaskBranch;
@@ -64,12 +76,16 @@ export interface Assignment {
   /** All of the step's attempts. The last is this one, with its checkpoints if it is being continued. */
   attempts: readonly AttemptRecord[];
   slot: number;
-  read(ref: OutputRef): Json;
+  read(ref: OutputRef): Json | undefined;
   needs(): NeedReport[];
   /** The blob of the conversation that its session has come to, if any. */
   conversation(): string | undefined;
   colleagues: Colleagues;
   isOutOfBudget(): boolean;
+  /** Where passing the budget is a failure, the error if it has been passed, or with `orReached` used up. */
+  overrun(orReached?: boolean): string | undefined;
+  /** What the tightest time limit of the groups around it leaves, and the error once that is up. */
+  timeLeft(): { seconds: number; error: string } | undefined;
   /** Puts on record that the idle budget has stopped it. */
   noteIdle(): void;
   /** On disk when it returns. */
@@ -90,6 +106,8 @@ export interface Attempt extends Assignment {
   startClock(): void;
   /** Where changes show that the attempt is not idle. Undefined stops the idle budget. */
   watchIn(directory: string | undefined): void;
+  /** Stops it as its timeout would, with this message. */
+  stop(message: string): void;
   /** The message to fail with, once time has run out. */
   timedOut(): string | undefined;
 }

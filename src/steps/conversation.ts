@@ -36,7 +36,7 @@ const moved = (cwd: string): string =>
 async function continueFrom(last: Exchange, blobs: Blobs, request: AgentRequest): Promise<AgentReply> {
   const { executor, runner, signal } = request;
   const agent = AGENTS[executor.kind];
-  const prompt = moved(request.cwd) + request.prompt;
+  const prompt = (request.plain ? "" : moved(request.cwd)) + request.prompt;
   const retold = (why: string): void =>
     runner.log(`[session] ${why}, so the prompt starts with a transcript`);
   if (last.provider !== executor.provider || last.kind !== executor.kind) {
@@ -49,27 +49,52 @@ async function continueFrom(last: Exchange, blobs: Blobs, request: AgentRequest)
   return agent.run({ ...request, prompt: transcriptOf(blobs, last) + prompt });
 }
 
-/** Asks the agent, within the step's session if it has one. `keep` stores the conversation as the reply left it. */
+/** Has the agent summarise a conversation that fills more than `percent` of its window. Undefined if it does not, or the agent cannot. */
+export async function compacted(
+  blobs: Blobs,
+  conversation: string,
+  percent: number,
+  request: AgentRequest,
+): Promise<{ reply: AgentReply; conversation?: string } | undefined> {
+  const last = load(blobs, conversation);
+  const { executor, runner } = request;
+  const { run, compactPrompt: prompt } = AGENTS[executor.kind];
+  const { thread } = last;
+  if (!prompt || !thread?.context || last.provider !== executor.provider) return undefined;
+  if (thread.context.tokens * 100 <= thread.context.window * percent) return undefined;
+  const reply = await run({ ...request, prompt, compacts: true, thread });
+  if (!reply.compacted || !reply.thread) {
+    runner.log(`[session] it could not be compacted, and goes on whole: ${reply.error ?? reply.text}`);
+    return { reply };
+  }
+  return { reply, conversation: blobs.put(JSON.stringify({ ...last, thread: reply.thread })) };
+}
+
+/** Asks the agent, after the conversation `before` if there is one. In a session, `keep` stores the conversation as the reply left it. */
 export async function converse(
   attempt: Attempt,
   request: AgentRequest,
+  before: string | undefined,
 ): Promise<{ reply: AgentReply; keep?(): Checkpoint }> {
-  const { session } = attempt.action;
   const { blobs } = attempt.task;
   const { provider, kind } = request.executor;
-  if (session === undefined) return { reply: await AGENTS[kind].run(request) };
-
-  const before = attempt.conversation();
-  const reply = before
-    ? await continueFrom(load(blobs, before), blobs, { ...request, session })
-    : await AGENTS[kind].run({ ...request, session });
+  const reply = await (before
+    ? continueFrom(load(blobs, before), blobs, request)
+    : AGENTS[kind].run(request));
+  if (request.session === undefined) return { reply };
   const keep = (): Checkpoint => {
     const said = request.runner.masker.json({
       prompt: request.prompt,
       reply: reply.text,
       thread: reply.thread,
     });
-    const exchange: Exchange = { before, step: attempt.id.step, provider, kind, ...said };
+    const exchange: Exchange = {
+      before,
+      step: attempt.step.name ?? attempt.id.step,
+      provider,
+      kind,
+      ...said,
+    };
     return { conversation: blobs.put(JSON.stringify(exchange)), continued: before };
   };
   return { reply, keep };

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { type Action, placeOf } from "../plan/action.js";
 import type { AttemptReport } from "../plan/attempt.js";
-import { evaluate } from "../plan/expr.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import { FREE } from "../plan/usage.js";
 import { WORKER_TOKEN } from "../plan/worker-operations.js";
@@ -12,18 +11,41 @@ import { discardOutputFile, Runner } from "../process/runner.js";
 import type { Settings } from "../settings/schema.js";
 import { SharedWorkspace } from "../workspace/shared.js";
 import type { Carried } from "../workspace/worktree.js";
-import { Clock } from "./clock.js";
+import { Clock, type Limits } from "./clock.js";
 import { type Assignment, type Attempt, attemptFolder, type TaskContext } from "./context.js";
+import { actionOf, hasTemplates, templateOperators } from "./fill-in.js";
 import { type Member, runInPlace, runInShared, settleShared } from "./in-shared.js";
 import { runInWorktree } from "./in-worktree.js";
 import { declaredOutputs } from "./output-types.js";
-import { seal } from "./report.js";
+import { type Draft, seal } from "./report.js";
 import { maskerFor } from "./secrets.js";
+import { watched } from "./work.js";
 
-async function deliver(attempt: Attempt): Promise<AttemptReport> {
-  const draft = await (await import("./delivery/delivery.js")).runDelivery(attempt);
-  attempt.task.signal.throwIfAborted();
+async function draftOf(attempt: Attempt): Promise<Draft> {
+  const { step, task } = attempt;
+  if (step.do.kind === "delivery") return (await import("./delivery/delivery.js")).runDelivery(attempt);
+  return watched(attempt, task.folder!, async () =>
+    step.do.kind === "tool"
+      ? (await import("./tools/tool.js")).runTool(attempt, task.folder!)
+      : (await import("./plain/plain.js")).runPlainAgent(attempt, task.folder!),
+  );
+}
+
+/** For the kinds of step whose files horde does not capture. */
+async function runApart(attempt: Attempt): Promise<AttemptReport> {
+  const draft = await draftOf(attempt);
+  // A tool that has had its effect must be on record, or it would be neither undone nor spared a second call.
+  if (attempt.step.do.kind !== "tool" || draft.error !== undefined || attempt.action.expect)
+    attempt.task.signal.throwIfAborted();
   return seal(draft, attempt.task.blobs);
+}
+
+/** The step's own limit, or what a group around it leaves if that is less. */
+function timeoutOf(assignment: Assignment, { settings, folder }: TaskContext): Limits["timeout"] {
+  const seconds = assignment.step.timeout ?? settings.timeout_seconds;
+  const error = `timed out after ${seconds} s; raise ${folder ? "its timeout" : "timeout_seconds"} if it needs longer`;
+  const left = assignment.timeLeft();
+  return seconds > 0 && seconds <= (left?.seconds ?? Infinity) ? { seconds, error } : left;
 }
 
 /** The step's own, else its role's, else the settings'. */
@@ -72,19 +94,30 @@ export class StepRunner {
   async run(assignment: Assignment): Promise<AttemptReport> {
     const { step } = assignment;
     const { blobs } = this.task;
+    const secrets: string[] = [];
+    const operate =
+      this.task.folder && hasTemplates(step)
+        ? await templateOperators(this.task.hostEnv, secrets)
+        : undefined;
+    const left = assignment.timeLeft();
+    if (left && left.seconds <= 0)
+      return seal({ error: left.error, fatal: step.tolerate ? undefined : true }, blobs);
     let action: Action;
     try {
-      action = evaluate({ map: step.do.with }, assignment.read) as Action;
+      action = actionOf(assignment, operate);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      return seal({ error: this.#masker.text(messageOf(error)) }, blobs);
+      return seal({ error: this.#masker.with(...secrets).text(messageOf(error)) }, blobs);
     }
+    if (step.do.kind === "value")
+      return seal({ result: { result: this.#masker.with(...secrets).json(action.value ?? null) } }, blobs);
     if (step.do.kind === "simulated") {
       const result = { result: this.#masker.text(`simulated: ${action.instructions ?? ""}`) };
       return seal({ result, usage: FREE, error: declaredOutputs(result, action.output_types).error }, blobs);
     }
     return this.#withProcesses(assignment, action, async (attempt) => {
-      if (step.do.kind === "delivery") return deliver(attempt);
+      if (secrets.length > 0) attempt.runner.hide(secrets);
+      if (step.do.kind === "delivery" || this.task.folder) return runApart(attempt);
       const place = placeOf(step);
       if (place === "worktree") return runInWorktree(attempt);
       return place === "shared"
@@ -105,7 +138,7 @@ export class StepRunner {
     const id = { step: step.id, attempt: number };
     const directory = attemptFolder(task.directory, id);
     const limits = {
-      timeoutSeconds: step.timeout ?? task.settings.timeout_seconds,
+      timeout: timeoutOf(assignment, task),
       idleSeconds: idleSecondsOf(action, role, task.settings),
       progressAt: () => colleagues.progressAt,
       onIdle: assignment.noteIdle,
@@ -116,7 +149,7 @@ export class StepRunner {
       const env = {
         ...this.#env,
         HORDE_PLAN_HASH: planHash,
-        HORDE_STEP_ID: step.id,
+        HORDE_STEP_ID: step.name ?? step.id,
         HORDE_ATTEMPT: String(number),
         HORDE_SLOT: String(slot),
         [WORKER_TOKEN]: colleagues.token,
@@ -132,6 +165,7 @@ export class StepRunner {
         signal,
         startClock: () => clock.start(),
         watchIn: clock.watchIn.bind(clock),
+        stop: (message: string) => clock.expire(message),
         timedOut: () => clock.expiry,
       };
       return await work({ ...assignment, ...timing, id, task, action, runner });

@@ -45,6 +45,9 @@ const TABLES = `
 
   CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, task INTEGER NOT NULL REFERENCES tasks, request TEXT NOT NULL, answer TEXT) STRICT;
 
+  -- What must not happen twice, by the hash of its key, with what it gave.
+  CREATE TABLE effects (key TEXT PRIMARY KEY, json TEXT NOT NULL, at INTEGER NOT NULL) STRICT;
+
   CREATE TABLE worktrees (
     pool TEXT NOT NULL,
     number INTEGER NOT NULL,

@@ -5,6 +5,7 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { BlobStore } from "./blobs.js";
 import { openDatabase } from "./database.js";
+import { Effects } from "./effects.js";
 import { Inbox } from "./inbox.js";
 import { Journal } from "./journal.js";
 import { Leases } from "./leases.js";
@@ -39,6 +40,7 @@ export class Store {
   readonly directory: string;
   readonly blobs: BlobStore;
   readonly records: Records;
+  readonly effects: Effects;
   readonly #database: Database;
 
   constructor(directory: string) {
@@ -46,6 +48,7 @@ export class Store {
     this.blobs = new BlobStore(join(this.directory, "store", "blobs"));
     this.#database = openDatabase(join(this.directory, "store", "horde.db"));
     this.records = new Records(this.#database);
+    this.effects = new Effects(this.#database, join(this.directory, "store", "locks"));
   }
 
   close(): void {

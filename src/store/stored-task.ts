@@ -1,3 +1,4 @@
+import { join, resolve } from "node:path";
 import { adoptPlan, runGraphOf } from "../plan/copies.js";
 import type { PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
@@ -41,4 +42,12 @@ export function loadTask(
   const task = { row, submission: JSON.parse(row.submission), graph, state: initialState(graph), seq: 0 };
   catchUp(store, task);
   return task;
+}
+
+/** Where a task without a branch works. */
+export function folderOf(store: Store, { row, graph: { plan }, submission }: StoredTask): string | undefined {
+  if (plan.folder === undefined) return undefined;
+  return plan.workspace
+    ? join(store.taskFolder(row.id), "workspace")
+    : resolve(submission.origin!, plan.folder);
 }

@@ -1,3 +1,4 @@
+import type { Json } from "../plan/plan.js";
 import type { TaskStatus } from "../scheduler/state.js";
 
 /** How a task was asked for: what it takes to compile it again. */
@@ -10,6 +11,14 @@ export interface Submission {
   unlocked: boolean;
   /** `--base` was given, so delivery may push commits that origin lacks. */
   baseWasGiven: boolean;
+  /** For a plan with a `folder`: where it was started, how its file is read, and the JSON that it was given. */
+  origin?: string;
+  format?: string;
+  args?: Json;
+  /** The repository and the commit behind a plan's `workspace`. */
+  workspace?: { repo: string; base: string };
+  /** How many tasks have started one another to get here. */
+  depth?: number;
   rerun?: {
     of: string;
     /** The steps that run again whatever their basis. */
@@ -24,6 +33,7 @@ export interface NewTask {
   repo: string;
   template: string;
   objective: string;
+  /** Empty for a task without a branch. */
   base: string;
   plan_hash: string;
   settings_hash: string;

@@ -5,6 +5,7 @@ import { COMMANDS } from "../../src/cli/catalogue.js";
 import { stepKeys, templateKeys } from "../../src/formats/toml/schema.js";
 import { settingsKeys } from "../../src/settings/schema.js";
 import { Project } from "../support/project.js";
+import { Folder } from "../yaml/support.js";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
 const PAGES = ["README.md", ...readdirSync(join(CHECKOUT, "docs")).map((name) => `docs/${name}`)];
@@ -26,6 +27,13 @@ test.each(PAGES.filter((page) => tomlOf(page).length > 0 && !RUN_AS_EXAMPLES.inc
     expect((await project.json(["validate"])).diagnostics).toEqual([]);
   },
 );
+
+test.each(["docs/hydra.md", "docs/agent-os.md"])("the YAML in %s validates", async (page) => {
+  const folder = new Folder({ run_tests: "", open_ticket: "", reserve: "", release: "", charge: "" });
+  const blocks = [...textOf(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, block]) => block);
+  expect(blocks.length).toBeGreaterThan(1);
+  for (const block of blocks) expect(await folder.problems(block)).toEqual([]);
+});
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
   const targets = [...textOf(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);

@@ -9,10 +9,10 @@ const textOf = (file) => readFileSync(join(import.meta.dirname, "../..", file), 
 const blocksOf = (text, language) =>
   [...text.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(([, block]) => block);
 
-/** Writes each TOML block to the file that its first line names, and types the console block's commands. */
+/** Writes each TOML or YAML block to the file that its first line names, and types the console block's commands. */
 async function replay(text) {
   const project = new Project();
-  for (const block of blocksOf(text, "toml")) project.write(/^# (.*)/.exec(block)![1], block);
+  for (const block of blocksOf(text, "(?:toml|yaml)")) project.write(/^# (.*)/.exec(block)![1], block);
   const [shown] = blocksOf(text, "console");
   let printed = "";
   for (const [line, command] of shown.matchAll(/^\$ (.*)\n/gm)) {

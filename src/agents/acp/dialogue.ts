@@ -53,7 +53,10 @@ export async function runDialogue(request: AgentRequest): Promise<AgentReply> {
         `speaks version ${greeting.protocolVersion} of ACP; use a release of it that speaks version ${PROTOCOL_VERSION}`,
       );
     }
-    const session = await agent.request("session/new", { cwd, mcpServers: [serverOf(request)] });
+    const session = await agent.request("session/new", {
+      cwd,
+      mcpServers: request.plain ? [] : [serverOf(request)],
+    });
     model = await selectModel(agent, session, executor.model);
     const response = await agent.request("session/prompt", {
       sessionId: session.sessionId,

@@ -12,6 +12,9 @@ const SYSTEM = `You carry out one step of a workflow in a git worktree, with no 
 Use the tools; paths are relative to the worktree. A call that is refused changes nothing: read its error and go on another way.
 When the step is done, or cannot be done, call complete_step by itself. Its arguments are the JSON object that the task asks you to end with.`;
 
+const PLAIN_SYSTEM =
+  "No person is watching. Paths in tool calls are relative to your working directory. Your last message is your result.";
+
 /** Anthropic caches a conversation only up to a marked message. */
 const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
@@ -59,7 +62,7 @@ function answerOf({ text, toolCalls, response, finishReason, usage }: StepResult
 
 /** Makes exactly one request. The SDK neither retries it nor runs a tool. */
 export async function ask(
-  { executor, signal }: AgentRequest,
+  { executor, signal, plain }: AgentRequest,
   model: Model,
   messages: ModelMessage[],
   offers: Offer[],
@@ -69,7 +72,7 @@ export async function ask(
   globalThis.AI_SDK_LOG_WARNINGS ??= false;
   const options = {
     model,
-    system: SYSTEM,
+    system: plain ? PLAIN_SYSTEM : SYSTEM,
     messages: messages.with(-1, { ...messages.at(-1)!, providerOptions: CACHE_MARK }),
     tools: Object.fromEntries(
       offers.map(({ name, description, inputSchema }) => [

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ModelMessage } from "ai";
 import { messageOf, Refusal } from "../../plan/refusal.js";
-import type { Usage } from "../../plan/usage.js";
+import { sumOf } from "../../plan/usage.js";
 import type { AgentReply, AgentRequest } from "../agent.js";
 import { writePrompt } from "../prompt.js";
 import { type Answer, ask } from "./ask.js";
@@ -84,11 +84,8 @@ export class Conversation {
 
   #record({ text, usage, model }: Answer): void {
     const { executor, runner } = this.request;
-    const total = { ...this.#reply.usage };
-    for (const key of Object.keys(usage) as (keyof Usage)[]) {
-      if (usage[key] !== undefined) total[key] = (total[key] ?? 0) + usage[key];
-    }
-    if (Object.keys(total).length > 0) {
+    const total = sumOf(this.#reply.usage, usage);
+    if (total) {
       this.#reply.usage = total;
       this.request.recordUsage(total);
     }

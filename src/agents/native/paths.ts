@@ -7,7 +7,7 @@ import type { AgentRequest } from "../agent.js";
 const isGitFolder = (name: string): boolean => name.replace(/\p{Cf}/gu, "").toLowerCase() === ".git";
 
 /** The path of a regular file in the worktree, or of none yet, normalised and relative to it. */
-export function confined({ cwd }: AgentRequest, given: string): string {
+export function confined({ cwd }: Pick<AgentRequest, "cwd">, given: string): string {
   const refuse = (fault: string, hint: string): never => {
     throw new Refusal(`${quote(given)} ${fault}`, hint);
   };

@@ -80,8 +80,7 @@ export class Toolbox {
   constructor(private readonly request: AgentRequest) {
     this.offers = [
       ...[...new Set(request.tools)].map((name) => worktreeEntry(name, request)),
-      ...request.workerTools,
-      completionEntry(request),
+      ...(request.plain ? [] : [...request.workerTools, completionEntry(request)]),
     ];
     this.#transcript = new Transcript(request.runner);
     this.#repeats = new Repeats(request.limits.max_identical_tool_calls);

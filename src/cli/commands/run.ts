@@ -30,7 +30,10 @@ export const resumeCommand: Handler = (invocation) => {
     (name) => invocation.number(name),
   );
   return inForeground(invocation, (hooks) =>
-    resume({ ...invocation.task, budgetUsd, budgetTokens, budgetSeconds }, hooks),
+    resume(
+      { ...invocation.task, budgetUsd, budgetTokens, budgetSeconds, automatic: invocation.flag("automatic") },
+      hooks,
+    ),
   );
 };
 

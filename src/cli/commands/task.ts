@@ -19,6 +19,7 @@ function inspectionLines({ task, attempts }: Inspection, colors: Colors): string
     ["Repo", plain(task.repo)],
     ["Base", task.base],
     ["Branch", task.branch],
+    ["Folder", task.folder && plain(task.folder)],
     ["Plan", task.plan_hash],
     ...Object.entries(task.pins).map(([name, pin], index) => [
       index === 0 ? "Pins" : "",
@@ -43,7 +44,7 @@ function inspectionLines({ task, attempts }: Inspection, colors: Colors): string
     return [line, ...notes.map((note) => colors.dim(`    ${note}`))];
   });
   return [
-    ...table(facts.filter(([, value]) => value).map(([label, value]) => [colors.dim(label), value!])),
+    ...table(facts.filter(([, value]) => value).map(([label, value]) => [colors.dim(label!), value!])),
     "",
     ...attemptLines,
   ];

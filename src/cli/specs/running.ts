@@ -2,6 +2,7 @@ import { type CommandSpec, type Option, VALUES } from "./spec.js";
 
 const NOTE: Option = ["--note <text>", "Why; later steps get it as the approval's result"];
 const BASE: Option = ["--base <revision>", "The commit to start from (default: HEAD)"];
+const VERBOSE: Option = ["-v, --verbose", "Print the prompts and the log of each attempt as it ends"];
 const START: Option[] = [
   ["--concurrency <n>", "How many steps may run at once"],
   ["--expect <hash>", "Start nothing unless the plan has this hash"],
@@ -16,11 +17,13 @@ export const RUNNING: CommandSpec[] = [
       ...VALUES,
       BASE,
       ...START,
+      VERBOSE,
       ["--dry-run", "Show what would run, and each prompt; start nothing"],
     ],
     examples: [
       'horde run local-implementation --objective "Add CSV export"',
       "horde run release --objective-file task.md --base origin/main",
+      "horde run pipeline.yaml --var issue=42",
     ],
     load: async () => (await import("../commands/run.js")).runCommand,
   },
@@ -43,6 +46,8 @@ export const RUNNING: CommandSpec[] = [
       ["--budget-usd <n>", "Raise the task's budget to this many dollars in all"],
       ["--budget-tokens <n>", "The same for tokens"],
       ["--budget-seconds <n>", "The same for seconds"],
+      ["--automatic", "For a supervisor: go on only with an interrupted task, three times at most"],
+      VERBOSE,
     ],
     examples: ["horde resume last", "horde resume last --budget-usd 20"],
     load: async () => (await import("../commands/run.js")).resumeCommand,

@@ -29,4 +29,8 @@ export const VALUES: Option[] = [
   ["--objective <text>", "What the task should do: the input {{task}}"],
   ["--objective-file <file>", "Read the objective from a file"],
   ["--input <name=value>", "Another input of the template; may be repeated"],
+  ["--var <name=value>", "The same; a later one wins"],
+  ["--var-file <file>", "For a YAML file: read more inputs from a YAML file"],
+  ["--args <json>", "For a YAML file whose steps have a type: its input"],
+  ["--args-file <file>", "Read that JSON from a file"],
 ];

@@ -4,7 +4,7 @@ import { type Colors, counted, plain, shellWord, table } from "../terminal.js";
 const PLACES: Record<ForeseenStep["runs_in"], string> = {
   worktree: "a worktree of its own",
   shared: "the task's shared workspace",
-  checkout: "your checkout",
+  checkout: "your working directory",
   nowhere: "",
 };
 
@@ -29,6 +29,8 @@ function stepLines(step: ForeseenStep, colors: Colors): string[] {
     ["fallback", fallbacks.join(", then ")],
     ["tools", step.tools?.join(", ")],
     ["command", step.command && argvText(step.command)],
+    ["tool", step.call],
+    ["output", step.output],
     ["env", argvText(Object.entries(step.env ?? {}).map(([name, value]) => `${name}=${value}`))],
     ["runs in", PLACES[step.runs_in]],
     ["scope", step.scope.join(", ")],

@@ -11,6 +11,8 @@ export function describeEvent({ kind, data }: TaskEvent): string | undefined {
     case "step.started":
       return `${step}: started${data.role ? ` as ${plain(data.role)}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
     case "step.checkpoint":
+      if (data.compacted)
+        return `${step}: compacted its conversation from ${data.compacted.before} to ${data.compacted.after} tokens`;
       return data.rerun_reason && `${step}: runs again, as ${plain(data.rerun_reason)}`;
     case "step.finished": {
       if (data.reused_from) return `${step}: reused from task ${shortId(data.reused_from)}`;
@@ -36,6 +38,11 @@ export function describeEvent({ kind, data }: TaskEvent): string | undefined {
       return `${step || "a person"} added ${brief(data.added.join(", "), REASON_WIDTH)}; the plan is now ${data.plan_hash.slice(0, 19)}`;
     case "task.waiting":
       return `task waits: ${plain(data.reason)}`;
+    case "task.exiting":
+      return data.error ? `task stops: ${plain(data.error)}` : `${step}: ends the task`;
+    case "step.failed":
+    case "group.finished":
+      return data.error && `${step}: failed: ${brief(data.error, REASON_WIDTH)}`;
     case "task.finished":
       return `task ${data.status}`;
     case "task.interrupted":

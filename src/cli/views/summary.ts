@@ -87,10 +87,11 @@ function nextCommands(summary: Summary, invocation: Invocation): string[] {
   if (status === "succeeded" && delivery?.pr_url)
     return [delivery.outcome === "merged" ? "git pull" : `gh pr view --web ${plain(delivery.pr_url)}`];
   if (status === "succeeded")
-    return integrated_head === base
+    return base === null || integrated_head === base
       ? [invocation.horde("inspect", id)]
       : [`git diff ${base.slice(0, 8)} ${branch}`, `git merge ${branch}`];
-  const failed = status === "failed" && steps.findLast(({ state }) => state === "failed");
+  const failed =
+    status === "failed" && steps.findLast(({ state, attempts }) => state === "failed" && attempts > 0);
   return [
     ...(failed ? [invocation.horde("logs", id, failed.name)] : []),
     invocation.horde("resume", id),
@@ -121,6 +122,8 @@ export async function summaryLines(
           "start",
         ).map((line) => line.slice(0, 1000)),
   );
+  const { workspace } = summary;
+  const [branch, diff] = [summary.branch ?? workspace?.branch, workspace?.saved["changes.diff"]];
   const leftOut =
     summary.left_out.length > 0
       ? [
@@ -134,8 +137,9 @@ export async function summaryLines(
     `Task ${shortId(summary.task)} ${colors.bold(painted(summary.status, colors))} (${spending(totals)})${summary.reason ? `: ${plain(summary.reason)}` : ""}`,
     ...field("Goal", summary.objective ? [brief(summary.objective, columnsOf(process.stdout) - 10)] : []),
     ...field("Plan", [summary.plan_hash]),
-    ...field("Branch", [summary.branch]),
-    ...field("Changed", files),
+    ...field("Folder", summary.folder && !workspace?.removed ? [plain(summary.folder)] : []),
+    ...field("Branch", branch ? [branch] : []),
+    ...field("Changed", summary.branch ? files : diff ? [diff] : []),
     ...field("Left out", leftOut),
     ...field("Outputs", outputs),
     ...summary.questions.flatMap(({ id, step, text }) =>

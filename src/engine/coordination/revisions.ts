@@ -24,6 +24,11 @@ function revise(
   planner?: { at: number; successors: number[]; bytes: string },
 ): Json {
   const { state, schedule, context } = session;
+  if (context.folder)
+    throw new Refusal(
+      "steps can be added only to a task that has a branch",
+      "add them to its file, and run that",
+    );
   const graph = runGraphOf(schedule.graph.plan);
   const moved = (at: number): number => graph.position.get(schedule.graph.steps[at]!.id)!;
   const place = planner && { at: moved(planner.at), successors: planner.successors.map(moved) };

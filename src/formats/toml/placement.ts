@@ -1,6 +1,5 @@
 import type { Finding } from "../../compiler/diagnostic.js";
 import type { StepSpec } from "../../compiler/template.js";
-import type { Kind } from "../../plan/plan.js";
 
 const ANYWHERE = "id description needs when join if loop for_each step_budget_seconds";
 const ACTION = `${ANYWHERE} kind locks attempts timeout_seconds backoff_seconds`;
@@ -9,7 +8,7 @@ const PROMPT = "instructions instructions_file";
 const keys = (list: string): Set<string> => new Set(list.split(" "));
 
 /** The keys that have an effect on each sort of step. */
-const EFFECTIVE: Record<Kind | "inclusion", Set<string>> = {
+const EFFECTIVE: Record<string, Set<string>> = {
   inclusion: keys(`${ANYWHERE} template inputs skills`),
   agent: keys(`${ACTION} ${WORK} ${PROMPT} role acceptance tools skills session`),
   command: keys(`${ACTION} ${WORK} command workspace step_budget_exempt`),
@@ -31,7 +30,7 @@ const misplaced = (key: string, where: string, hint: string): Finding => ({
 /** Why `key` would be ignored on this step, if it would. */
 export function misplacement(key: string, spec: StepSpec): Finding | undefined {
   const sort = spec.template === undefined ? (spec.kind ?? "agent") : "inclusion";
-  if (EFFECTIVE[sort].has(key)) {
+  if (EFFECTIVE[sort]!.has(key)) {
     if (spec.workspace && sort === "command" && NOT_IN_CHECKOUT.has(key)) {
       return misplaced(
         key,

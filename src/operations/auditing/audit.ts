@@ -151,15 +151,15 @@ async function gather(
   return { ...found, plans, manual, author, planHash: author?.plan_hash ?? record.plan_hash };
 }
 
-function driftFields(
+async function driftFields(
   archive: Archive,
   place: Place,
   record: TaskRecord,
   plan: Plan,
-): Pick<PlanAudit, "drift" | "drift_details"> {
+): Promise<Pick<PlanAudit, "drift" | "drift_details">> {
   const row = archive.localRow(record.task);
   const project = new Project(row && !place.inRepository ? { ...place, repo: row.repo } : place);
-  const details = driftOf(project, row ? JSON.parse(row.submission).source : record.source, plan.pins);
+  const details = await driftOf(project, row ? JSON.parse(row.submission).source : record.source, plan.pins);
   return { drift: details.map(({ name }) => name), drift_details: details };
 }
 
@@ -177,7 +177,7 @@ async function auditPlan(
     tasks,
     pins: plan.pins,
     objective,
-    ...driftFields(archive, place, record!, plan),
+    ...(await driftFields(archive, place, record!, plan)),
   };
 }
 
@@ -224,7 +224,7 @@ export async function audit(raw: AuditInput): Promise<Audit> {
       prompt: only?.prompt,
       attempts,
       manual_commits: target.kind === "line" ? [] : evidence.manual,
-      ...driftFields(archive, place, record, plan),
+      ...(await driftFields(archive, place, record, plan)),
     };
   });
 }
@@ -252,6 +252,8 @@ export async function attest(raw: AuditInput): Promise<Statement> {
       );
     if (target.kind === "task" && record.status === "running")
       throw new Refusal(`task ${record.task} is still running`, "wait for it with `horde watch`", "failed");
+    if (!record.base)
+      throw new Refusal("the task worked in a folder, so there is no commit to attest", "leave out --attest");
     const name = target.kind === "task" ? branchOf(record.task) : commit;
     return statementOf({ name, commit }, record, plans.get(planHash)!, planHash, attempts, manual);
   });

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { BUILTIN_PREFIX } from "../../compiler/template.js";
 import type { Project } from "../compile.js";
+import { compileWorkflowFile } from "../workflow-files.js";
 
 export interface TemplateDrift {
   name: string;
@@ -12,7 +13,17 @@ export interface TemplateDrift {
 const nameIn = (key: string): string => key.slice(0, key.lastIndexOf("@"));
 
 /** The templates of a plan that mean something else today. `source` is its root's name or file. */
-export function driftOf(project: Project, source: string, pins: Record<string, string>): TemplateDrift[] {
+export async function driftOf(
+  project: Project,
+  source: string,
+  pins: Record<string, string>,
+): Promise<TemplateDrift[]> {
+  if (/\.ya?ml$/i.test(source)) {
+    const path = project.workflowAt(resolve(project.place.repo, source));
+    const today = (path && (await compileWorkflowFile(project, path, { inputs: {} })).pins) || {};
+    const changed = Object.keys(pins).filter((was) => today[was] !== pins[was]);
+    return changed.map((was) => ({ name: nameIn(was), was, now: Object.keys(today)[0] ?? null }));
+  }
   const pinsOf = (target: string): Record<string, string> => {
     const root = project.catalog.load(target) ?? project.find(resolve(project.place.repo, target));
     return (root && project.compile(root, target, undefined).pins) ?? {};

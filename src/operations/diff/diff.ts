@@ -107,6 +107,7 @@ async function betweenRevisions(
 
 /** A template is left open, since its values may come from the other side. Undefined if nothing has that name. */
 async function findSide(project: Project, input: DiffInput, name: string): Promise<Draft | Side | undefined> {
+  if (project.workflowAt(name)) return project.pin(name, input);
   const root = name === "last" ? undefined : project.find(name);
   if (root) return { project, name, root };
   const isStored = await withStore(
@@ -129,7 +130,7 @@ async function findSide(project: Project, input: DiffInput, name: string): Promi
 async function betweenPlans(names: string[], found: (Draft | Side)[], values: Values): Promise<PlanDiff> {
   const drafts = found.filter((side) => "root" in side);
   const stored = found.find((side) => "plan" in side);
-  checkDeclared(values, drafts);
+  if (drafts.length > 0 || !found.some((side) => "given" in side)) checkDeclared(values, drafts);
   const compiled = found.map((side) =>
     "plan" in side
       ? { pinned: side, problems: [] }

@@ -29,6 +29,11 @@ export interface Selection {
 
 export function selectionOf(project: Project, name: string): Selection {
   const { repo } = project.place;
+  if (project.workflowAt(name))
+    throw new Refusal(
+      "--base compares only TOML templates",
+      "compare a YAML file with a task or another file: `horde diff last FILE`",
+    );
   const found = project.pathOf(name);
   const paths = found === undefined ? [resolve(name), resolve(repo, name)] : [found];
   const files = /\/|\.\w+$/.test(name) ? paths.map((path) => relative(repo, path)) : [];

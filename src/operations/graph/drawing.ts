@@ -1,7 +1,7 @@
 import { Graph } from "@dagrejs/graphlib";
 import { roleOf } from "../../plan/action.js";
 import { flatten, withEnclosing } from "../../plan/graph.js";
-import { isAction } from "../../plan/plan.js";
+import { isAction, isBranch } from "../../plan/plan.js";
 import { controlAround, controlText } from "../../plan/written.js";
 import type { FoundPlan } from "../plan.js";
 import { stepSummaries } from "../summary.js";
@@ -44,11 +44,13 @@ export function drawingOf({ graph, task }: FoundPlan): Drawing {
     const holder = withEnclosing(graph, graph.position.get(step.id)!)
       .map((at) => graph.steps[at]!)
       .find((node) => node.needs);
-    const branch = holder?.needs?.find((need) => need.on);
+    const branch = holder?.needs?.find(isBranch);
     for (const need of needs) {
-      const isBranch =
+      const isLabelled =
         branch && withEnclosing(graph, graph.position.get(need)!).includes(graph.position.get(branch.step)!);
-      drawing.setEdge(nodeOf(need), nodeOf(step.id), { label: isBranch ? `if ${branch.on}` : holder?.join });
+      drawing.setEdge(nodeOf(need), nodeOf(step.id), {
+        label: isLabelled ? `if ${branch.on}` : holder?.join,
+      });
     }
   }
   return drawing;

@@ -27,6 +27,14 @@ export function planOfCase(
   testCase: TestCase,
   document: TomlDocument,
 ): PlanGraph | undefined {
+  if (project.workflowAt(testCase.template)) {
+    const hint = 'run the file with a provider of kind "command" that stands in for the model';
+    document.report(
+      { path: ["template"] },
+      { code: "invalid-value", message: "a case can test only a TOML template", hint },
+    );
+    return undefined;
+  }
   const root = project.find(testCase.template);
   if (!root) {
     document.report({ path: ["template"] }, unknownTemplate(testCase.template, project.catalog));

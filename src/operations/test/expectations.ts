@@ -39,7 +39,7 @@ function contains(path: KeyPath, subject: string, parts: string[] = [], text?: s
 
 function valueOrNull({ read }: Rehearsal, ref: OutputRef): Json {
   try {
-    return read(ref);
+    return read(ref) ?? null;
   } catch (error) {
     if (error instanceof Refusal) return null;
     throw error;

@@ -1,7 +1,7 @@
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import type { StepExpectation, TestCase } from "../../formats/toml/test-case.js";
 import type { Action } from "../../plan/action.js";
-import { bodyOf, repetitionOf, writtenName } from "../../plan/copies.js";
+import { plannedId, repetitionOf, writtenName } from "../../plan/copies.js";
 import { evaluate } from "../../plan/expr.js";
 import type { PlanGraph } from "../../plan/graph.js";
 import { suggest } from "../../plan/nearest.js";
@@ -27,7 +27,7 @@ export function checkNames({ steps = {}, expect }: TestCase, graph: PlanGraph, r
   // Of a step that repeats, a script means the body and an expectation the whole.
   const bodies = new Map(graph.steps.map((step) => [writtenName(step.id), step]));
   const stepAt = (path: KeyPath, id: string): Step | undefined => {
-    const at = graph.position.get(id.replace(/\[\d+\]/g, bodyOf("")));
+    const at = graph.position.get(plannedId(id));
     const body = bodies.get(id);
     if (body && (at === undefined || path[0] === "steps")) return body;
     if (at !== undefined) return graph.steps[at];

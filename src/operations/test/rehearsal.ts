@@ -28,7 +28,7 @@ export interface Rehearsal {
   state: TaskState;
   /** By position, what each step that ran was given. */
   actions: Map<number, Action>;
-  read(ref: OutputRef): Json;
+  read(ref: OutputRef): Json | undefined;
 }
 
 /** TOML also has dates and 64-bit integers, which no step can give. */

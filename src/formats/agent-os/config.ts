@@ -1,0 +1,39 @@
+/** The other files of an agent-os project. */
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { readTextFile } from "../text-file.js";
+import { parseYaml } from "../yaml/document.js";
+
+/** A broken file has no data, so that it fails only what uses it. */
+async function filesIn(
+  roots: string[],
+  folder: string,
+): Promise<{ path: string; data?: Record<string, unknown> }[]> {
+  const top = roots.map((root) => join(root, "config", folder)).find((path) => existsSync(`${path}/`));
+  const paths = top
+    ? readdirSync(top, { recursive: true, encoding: "utf8" }).map((name) => join(top, name))
+    : [];
+  const files = paths.filter((path) => /^[^.].*\.ya?ml$/i.test(basename(path))).sort();
+  return Promise.all(
+    files.map(async (path) => ({ path, data: (await parseYaml(path, readTextFile(path))).data })),
+  );
+}
+
+/** By name. */
+export async function workflowFiles(roots: string[]): Promise<Map<string, string>> {
+  const files = await filesIn(roots, "workflows");
+  return new Map(
+    files.map(({ path, data }) => [String(data?.name ?? basename(path).replace(/\.\w+$/, "")), path]),
+  );
+}
+
+/** By name, the workflow that each starts unless it is given another. Empty if it has none. */
+export async function workflowTools(roots: string[]): Promise<Map<string, string>> {
+  const tools = (await filesIn(roots, "agents")).flatMap(({ data }) =>
+    data?.kind === "workflow_tool" ? [data] : [],
+  );
+  return new Map([
+    ["workflow_tool", ""],
+    ...tools.map(({ name, workflow = "" }): [string, string] => [String(name), String(workflow)]),
+  ]);
+}

@@ -1,0 +1,214 @@
+/** Version 1's routes: which steps they call, and which of them go back. */
+import type { KeyPath } from "../../compiler/diagnostic.js";
+import { MOST_STEPS } from "../../plan/plan.js";
+import { quote } from "../../plan/refusal.js";
+import type { Context } from "./action.js";
+import { circleOf, closure, inOrder } from "./dependencies.js";
+import type { Unit } from "./layout.js";
+import { isRouted, pathOf, type StepSpec } from "./pipeline.js";
+
+export const [END, FAIL] = ["$end", "$fail"];
+const DEEPEST_CHAIN = 1000;
+
+export interface Route {
+  /** A number is the index of the check's pattern that matched. */
+  on: "success" | "failure" | "max_iterations" | number;
+  goto: string[];
+  path: KeyPath;
+}
+
+export interface Jump extends Route {
+  origin: Node;
+  targets: Node[];
+  isBack: boolean;
+}
+
+/** An ordinary step, or a `trigger: route` step as the routes of one ordinary step reach it. */
+export interface Node extends Unit {
+  step: StepSpec;
+  /** The ordinary step from which routes lead to it. That step is its own root. */
+  root: Node;
+  needs: Set<Node>;
+  jumps: Jump[];
+  /** The forward jumps to it. */
+  entries: Jump[];
+}
+
+/** The routes that can be taken. Reports those that name nothing, or can never be. */
+export function routesOf(step: StepSpec, { dependencies, report }: Context): Route[] {
+  const written: Route[] = [
+    ...(step.check?.routes ?? []).map(({ goto }, on) => ({
+      on,
+      goto,
+      path: pathOf(step, "check", "routes", on),
+    })),
+    ...step.routes.map(({ if: on, goto }, index) => ({ on, goto, path: pathOf(step, "routes", index) })),
+  ];
+  return written.filter((route, index) => {
+    route.goto.forEach((id, at) => {
+      const path = [...route.path, "goto", at];
+      if (id !== END && id !== FAIL) dependencies.find(id, path, [END, FAIL]);
+      else if (route.goto.length > 1)
+        report(
+          { path },
+          {
+            code: "invalid-value",
+            message: `${id} cannot stand in a list`,
+            hint: "give it to a route of one of the other steps",
+          },
+        );
+    });
+    const isDead =
+      (route.on === "success" && step.check?.routes) ||
+      written.findIndex(({ on }) => on === route.on) < index;
+    if (isDead)
+      report(
+        { path: route.path },
+        {
+          severity: "warning",
+          code: "misplaced-key",
+          message: "this route is never taken, since another fits first",
+          hint: "remove it",
+        },
+      );
+    return !isDead;
+  });
+}
+
+/** Builds the nodes. Undefined if the steps' own dependencies go in a circle. */
+export function nodesOf(
+  context: Context,
+  needs: Map<StepSpec, StepSpec[]>,
+  routes: Map<StepSpec, Route[]>,
+  labelFor: (wanted: string) => string,
+): Node[] | undefined {
+  const { pipeline, dependencies, report } = context;
+  const order = inOrder(
+    pipeline.steps.filter((step) => !isRouted(step)),
+    (step) => needs.get(step)!,
+    (cycle) =>
+      report(
+        { path: pathOf(cycle[0]!, "id") },
+        {
+          code: "cycle",
+          message: `steps wait for each other in a circle: ${circleOf(cycle.map(({ id }) => id))}`,
+          hint: "remove one after, resume or inject; to repeat work, use a route",
+        },
+      ),
+  );
+  if (!order) return undefined;
+
+  const nodes: Node[] = [];
+  const isUsed = new Set<StepSpec>();
+  const nodeFor = (step: StepSpec, root?: Node): Node => {
+    const label = isUsed.has(step) ? labelFor(step.id) : step.id;
+    const node = {
+      label,
+      index: step.index,
+      step,
+      needs: new Set(),
+      jumps: [],
+      entries: [],
+    } as unknown as Node;
+    node.root = root ?? node;
+    isUsed.add(step);
+    nodes.push(node);
+    return node;
+  };
+  const roots = new Map(order.map((step) => [step, nodeFor(step)]));
+  /** Between ordinary steps, with the order that jumps add. */
+  const before = new Map(
+    [...roots].map(([step, node]) => [node, new Set(needs.get(step)!.map((need) => roots.get(need)!))]),
+  );
+  const called = new Map([...roots.values()].map((root) => [root, new Map<StepSpec, Node>()]));
+  const upTo = (root: Node): Set<Node> => closure([root], (node) => before.get(node)!);
+  const followsSuccess = (node: Node): boolean =>
+    node.entries.some(
+      ({ on, origin }) => on === "success" && (origin === origin.root || followsSuccess(origin)),
+    );
+
+  /** The node of a step that has run by the time of the jump. */
+  const behind = (step: StepSpec, chain: Node[]): Node | undefined => {
+    const root = chain[0]!;
+    const ordinary = roots.get(step);
+    if (ordinary)
+      return upTo(root).has(ordinary) || (ordinary.index < root.index && !upTo(ordinary).has(root))
+        ? ordinary
+        : undefined;
+    const earlier = [...upTo(root)].slice(1).flatMap((node) => called.get(node)!.get(step) ?? []);
+    return chain.find((node) => node.step === step) ?? earlier.find(followsSuccess);
+  };
+
+  const jumpBack = (jump: Jump, steps: StepSpec[], chain: Node[]): void => {
+    const { origin, path } = jump;
+    for (const step of steps) {
+      const target = behind(step, chain) ?? roots.get(step);
+      if (target && (target.root === origin.root || !upTo(target.root).has(origin.root))) {
+        jump.targets.push(target);
+        if (target.root !== origin.root) before.get(origin.root)!.add(target.root);
+      } else {
+        const message = `${quote(origin.step.id)} jumps back, and in the same list on to ${quote(step.id)}`;
+        report(
+          { path: [...path, "goto"] },
+          {
+            code: "unsupported-flow",
+            message,
+            hint: `go to ${quote(step.id)} first, and jump back from there`,
+          },
+        );
+      }
+    }
+  };
+
+  const follow = (chain: Node[]): void => {
+    const [root, origin] = [chain[0]!, chain.at(-1)!];
+    for (const route of routes.get(origin.step)!) {
+      const steps = route.goto.flatMap((id) => dependencies.byId.get(id) ?? []);
+      const jump: Jump = { ...route, origin, targets: [], isBack: steps.some((step) => behind(step, chain)) };
+      origin.jumps.push(jump);
+      if (jump.isBack) jumpBack(jump, steps, chain);
+      for (const step of jump.isBack ? [] : steps) {
+        const known = roots.get(step) ?? called.get(root)!.get(step);
+        const target = known ?? nodeFor(step, root);
+        jump.targets.push(target);
+        target.entries.push(jump);
+        if (roots.has(step)) before.get(target)!.add(root);
+        else target.needs.add(origin);
+        if (known) continue;
+        called.get(root)!.set(step, target);
+        if (chain.length < DEEPEST_CHAIN && nodes.length <= MOST_STEPS) follow([...chain, target]);
+        else
+          report(
+            { path: route.path },
+            {
+              code: "too-large",
+              message: `routes lead through more than ${DEEPEST_CHAIN} steps in a row, or ${MOST_STEPS} in all`,
+              hint: "order the steps with after",
+            },
+          );
+      }
+    }
+  };
+  for (const root of roots.values()) follow([root]);
+
+  // Hydra runs in layers, so a routed step can count on the steps of earlier layers, and on no others.
+  const layers = new Map<StepSpec, number>();
+  for (const step of order)
+    layers.set(
+      step,
+      needs.get(step)!.reduce((layer, need) => Math.max(layer, layers.get(need)! + 1), 0),
+    );
+  const withChain = (root: Node): Node[] => [root, ...called.get(root)!.values()];
+  for (const node of nodes) {
+    const isEarlier = (need: Node): boolean =>
+      layers.get(need.step)! < layers.get(node.root.step)! && !upTo(need).has(node.root);
+    const waited =
+      before.get(node) ??
+      needs
+        .get(node.step)!
+        .map((need) => roots.get(need)!)
+        .filter(isEarlier);
+    for (const need of [...waited].flatMap(withChain)) node.needs.add(need);
+  }
+  return nodes;
+}
