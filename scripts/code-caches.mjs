@@ -12,6 +12,17 @@ steps = [
   { id = "call", kind = "command", command = ${JSON.stringify(call)} },
 ]`;
 
+const WORKFLOW = `# note
+steps:
+  - { id: 'a', type: agent, template: worker, prompt: "{{ input }}", output_schema: { type: object, required: [a] } }
+  - id: b
+    type: tool
+    tool: grep
+    args:
+      pattern: |
+        text
+`;
+
 const COMMANDS = [
   ["validate", "github-actions"],
   ["validate", "github-actions", "--format", "text"],
@@ -20,6 +31,7 @@ const COMMANDS = [
   ["list"],
   ["mcp"],
   ["audit", "last"],
+  ["plan", "./warm.yaml"],
 ];
 
 /**
@@ -32,6 +44,7 @@ export function writeCodeCaches(warmUpProgram) {
     spawnSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: cwd }, stdio: "ignore" });
   // What must be fast is a call from a running step, so a step warms that cache.
   writeFileSync(join(cwd, "warm.toml"), template([process.execPath, warmUpProgram, "call", "list_workers"]));
+  writeFileSync(join(cwd, "warm.yaml"), WORKFLOW);
   run("git", "init");
   run(
     "git",

@@ -235,7 +235,7 @@ test("-v prints prompts and logs, and audit names the plan and sees the file cha
   expect(await folder.json(["audit", task])).toMatchObject({ plan_hash, verified: true, drift: [] });
   folder.file([ask("a", { retry: 1 })]);
   expect((await folder.json(["audit", plan_hash])).drift).toEqual(["flow"]);
-  expect((await folder.json(["diff", "last", "flow.yaml"], 1)).changed).toMatchObject([{ step: "a" }]);
+  expect((await folder.json(["diff", "last", "flow.yaml"])).changed).toMatchObject([{ step: "a" }]);
   expect((await folder.json(["rerun", "last"])).plan_hash).not.toBe(plan_hash);
 });
 
