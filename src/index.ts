@@ -53,6 +53,7 @@ export { type DryRun, dryRun, type ForeseenAgent, type ForeseenStep } from "./op
 export { type Ejected, type EjectInput, eject } from "./operations/eject.js";
 export { type Diagnostic, InvalidFiles, Refusal } from "./operations/errors.js";
 export { type EventsInput, events, type TaskEvent, type WatchInput, watch } from "./operations/events.js";
+export { type Collected, type GcInput, gc } from "./operations/gc.js";
 export { type GraphInput, graph } from "./operations/graph/graph.js";
 export { type InitInput, type Initialised, init } from "./operations/init.js";
 export {

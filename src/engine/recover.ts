@@ -4,6 +4,7 @@ import { Refusal } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
 import { hasUndosLeft, hasWorkLeft, stepsToRedo, undosToRetry } from "../scheduler/rollback.js";
 import { stepsToReopen } from "../scheduler/rules.js";
+import { slotsOf } from "../settings/executor.js";
 import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
 import type { Landed } from "../workspace/branch.js";
@@ -100,7 +101,7 @@ export async function reopen(
     return warnings;
   }
   if (!session.context.folder) {
-    branch.refuseIfCheckedOut();
+    await branch.refuseIfCheckedOut();
     await finishLandings(session);
   }
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
@@ -137,6 +138,7 @@ export async function windUp(
     session.decide([...ends, ending], START_NOTHING);
   }
   releaseWorktrees(session);
+  await session.context.pool.trim(slotsOf(session.context.settings));
 }
 
 /** Cancels a task that has no owner but the caller. Returns warnings. */

@@ -8,6 +8,7 @@ export async function rollBackCancelled(session: Session): Promise<string[]> {
   const { graph } = session.schedule;
   if (hasUndosLeft(graph, state)) {
     if (!context.folder) await context.branch.open();
+    await session.readCopies();
     session.note({ kind: "task.rolling_back" });
     await new LocalEngine(session).run();
   }

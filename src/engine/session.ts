@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { outputReader } from "../plan/attempt.js";
 import { adoptPlan } from "../plan/copies.js";
-import { sha256Hex } from "../plan/hash.js";
-import type { Plan } from "../plan/plan.js";
+import { isAction, type Plan } from "../plan/plan.js";
 import { advance, type Decision } from "../scheduler/advance.js";
 import { applyEvent } from "../scheduler/apply.js";
 import type { Event, Fact } from "../scheduler/events.js";
@@ -16,9 +15,11 @@ import type { Journal, StoredEvent } from "../store/journal.js";
 import type { Store } from "../store/store.js";
 import { folderOf, type StoredTask, type Submission } from "../store/stored-task.js";
 import { TaskBranch } from "../workspace/branch.js";
+import { findCopies, secretsIn } from "../workspace/copies.js";
 import { gitMarker } from "../workspace/orphans.js";
 import { Pool } from "../workspace/pool.js";
 import type { Repository } from "../workspace/repository.js";
+import { poolNameOf } from "../workspace/shrink.js";
 import type { Reviser } from "./coordination/revisions.js";
 import { lastPulse } from "./pulse.js";
 
@@ -62,7 +63,7 @@ export class Session {
     const { row, graph, state } = task;
     const settings: Settings = JSON.parse(store.blobs.get(row.settings_hash));
     const repository = options.repository.with(gitMarker(row.id));
-    const poolName = sha256Hex(repository.commonDirectory).slice(0, 16);
+    const poolName = poolNameOf(repository.commonDirectory);
     const poolFolder = store.poolFolder(poolName);
     setMaxListeners(0, this.stop.signal);
     this.state = state;
@@ -90,17 +91,40 @@ export class Session {
       blobs: store.blobs,
       repository,
       signal: this.stop.signal,
-      pool: new Pool(repository, {
-        directory: poolFolder,
-        leases: store.leases(poolName, row.id),
-        exclusively: this.exclusively,
-      }),
+      copiedSecrets: [],
+      pool: new Pool(
+        repository,
+        {
+          directory: poolFolder,
+          leases: store.leases(poolName, row.id),
+          exclusively: this.exclusively,
+        },
+        settings.workspace?.keep,
+      ),
       branch: new TaskBranch(repository, row.id, state.head, poolFolder, {
         started: (landing) => this.note({ kind: "integration.started", ...landing }),
         succeeded: (commit, parent) => this.note({ kind: "integration.succeeded", commit, parent }),
         conflict: (work, paths) => this.note({ kind: "integration.conflict", work, paths }),
       }),
     };
+  }
+
+  /** Reads the files that its worktrees get. Returns warnings. */
+  async readCopies(): Promise<string[]> {
+    const { repository, settings, pool, folder } = this.context;
+    const { copies = [], warnings = [] } = folder
+      ? {}
+      : await findCopies(repository, settings.workspace?.copy ?? []);
+    pool.copies = copies;
+    if (copies.length === 0) return warnings;
+    // NODE_ENV=development must not blank that word out of what the agents are asked.
+    const { inputs, steps } = this.schedule.graph.plan;
+    const asked = JSON.stringify([
+      inputs,
+      steps.filter(isAction).map(({ do: { with: values } }) => [values.instructions, values.acceptance]),
+    ]);
+    this.context.copiedSecrets = secretsIn(copies).filter((value) => !asked.includes(value));
+    return warnings;
   }
 
   /** Ends the time of an owner that was killed, if the task had one. */

@@ -82,6 +82,7 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     notice = setTimeout(() => openQuestions(task.state).length > 0 && tell(), QUESTION_NOTICE_MS);
   });
   const { folder, branch } = session.context;
+  const uncopied = await session.readCopies();
   if (start.kind !== "new") {
     const automatic = start.kind === "recovered" || undefined;
     warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed", automatic })));
@@ -94,7 +95,7 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     session,
     rerun && new (await import("../engine/reuse/reuse.js")).Reuse(session, store, rerun),
   );
-  hooks.onStart?.(announce(task, notices), () =>
+  hooks.onStart?.(announce(task, { ...notices, warnings: [...notices.warnings, ...uncopied] }), () =>
     progressOf(task, session.schedule, { ...engine.conditions, now: Date.now() }),
   );
   try {

@@ -82,6 +82,11 @@ export function checkAgents(
 /** Refuses a step that would fail late. */
 export function checkPlan(graph: PlanGraph, settings: Settings, hostEnv: NodeJS.ProcessEnv): void {
   const steps = graph.steps.filter(isAction);
+  if (!settings.allow_commands && settings.workspace?.setup && graph.plan.folder === undefined)
+    throw new Refusal(
+      "workspace.setup is a command, and settings have allow_commands = false",
+      "allow commands, or remove it",
+    );
   for (const step of steps) {
     const { id, do: action } = step;
     const fault = environmentFault(step, hostEnv);

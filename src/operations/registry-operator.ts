@@ -112,6 +112,9 @@ export const OPERATOR_OPERATIONS: Record<string, Entry> = {
   eject: changing("Copy a built-in template into the repository, where it overrides the built-in.", () =>
     import("./eject.js").then((m) => offer(m.ejectInput, m.eject)),
   ),
+  gc: changing("Remove the worktrees that no task needs, and the logs of tasks older than older_than.", () =>
+    import("./gc.js").then((m) => offer(m.gcInput, m.gc)),
+  ),
   doctor: reading("Check git, settings, templates and agents, without calling a model.", async () =>
     offer(placeInput, (await import("./doctor.js")).doctor),
   ),

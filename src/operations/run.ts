@@ -9,6 +9,7 @@ import { Refusal } from "../plan/refusal.js";
 import { type Settings, settingsKeys } from "../settings/schema.js";
 import type { Store } from "../store/store.js";
 import { loadTask, type StoredTask, type Submission } from "../store/stored-task.js";
+import { findCopies } from "../workspace/copies.js";
 import { Repository } from "../workspace/repository.js";
 import { checkBudget } from "./budget-check.js";
 import { Project, templateKey, valueKeys } from "./compile.js";
@@ -132,6 +133,8 @@ export async function prepare(
   const [base, leftOut] = await Promise.all([
     repository.baseFor(input.base),
     input.base === undefined ? uncommittedWarning(repository) : [],
+    // Too many are refused before a task is stored.
+    findCopies(repository, settings.workspace?.copy ?? []),
   ]);
   if (graph.steps.some((step) => isAction(step) && step.do.kind === "delivery")) {
     const { checkDelivery } = await import("./delivery-checks.js");

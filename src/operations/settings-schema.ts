@@ -12,6 +12,7 @@ const TOP: Record<keyof typeof settingsKeys, string> = {
   tool_event_bytes: "How much of a tool's output an event keeps.",
   allow_commands: "False refuses a plan that has a command step or checks.",
   protect: "Paths or globs that no step may change.",
+  workspace: "What every worktree gets besides its commit.",
   pass_env: "More variables for steps. Only in your own settings.",
   providers: "The agents, by name.",
   executors: "The roles that steps may name.",
@@ -49,6 +50,12 @@ const descriptions = {
     ...OVERRIDABLE,
     provider: "The provider that plays this role.",
     step_budget_seconds: "How long this role's attempts may go without changing a file.",
+  }),
+  ...under("workspace", {
+    copy: "Untracked files of your checkout to copy into it. They are never committed.",
+    setup: "A command that prepares it, such as an install.",
+    setup_inputs: "The files whose change has setup run again. The default is manifests and lockfiles.",
+    keep: "Ignored names that stay from one use to the next, at any depth.",
   }),
   ...under("tools", { command: "It gets its arguments as one line of JSON, and prints its result." }),
   ...under("mcp_servers", {

@@ -72,6 +72,8 @@ export interface AttemptReport extends Checkpoint, Reused {
   retry_after_ms?: number;
   /** Another attempt could not help, and the failure is not one to tolerate. */
   fatal?: true;
+  /** It had switched to another commit, so `commit` is no work to go on from. */
+  strayed?: true;
   /** Who approved or rejected it. */
   approver?: string;
   /** The agent's verdict was `accepted = false`. */

@@ -8,7 +8,7 @@ import { type Each, type Json, MOST_STEPS, type Repeat } from "../plan/plan.js";
 import { failure, quote, someOf } from "../plan/refusal.js";
 import { conditionText } from "../plan/written.js";
 import type { Fact, SkipReason } from "./events.js";
-import { judgesFailures } from "./rules.js";
+import { hasFailedFatally, judgesFailures } from "./rules.js";
 import type { TaskState } from "./state.js";
 
 export interface Situation {
@@ -55,6 +55,12 @@ function listItems(situation: Situation, { over, max_items = Infinity }: Each): 
   return { kind: "group.listed", step, items };
 }
 
+function refuseFatal({ graph, state }: Situation, copies: number[]): void {
+  const fatal = copies.find((copy) => hasFailedFatally(graph, state, copy));
+  if (fatal !== undefined)
+    throw failure(`${graph.steps[fatal]!.id} could not start`, "fix what its error names, then resume");
+}
+
 function nextOfEach(situation: Situation, each: Each): Fact | undefined {
   const { graph, state, at, open } = situation;
   const step = graph.steps[at]!.id;
@@ -67,6 +73,7 @@ function nextOfEach(situation: Situation, each: Each): Fact | undefined {
   const failed = copies
     .filter((copy) => state.steps[copy]!.status === "failed")
     .map((copy) => graph.steps[copy]!.id);
+  refuseFatal(situation, copies);
   const allowed = each.max_failures ?? 0;
   if (failed.length <= allowed) return { kind: "group.finished", step, state: "succeeded" };
   throw failure(
@@ -85,6 +92,7 @@ function nextOfLoop(
   if (open > 0) return undefined;
   const used = passes.length - (state.steps[at]!.earlierPasses ?? 0);
   const hasFailed = used > 0 && state.steps[passes.at(-1)!]!.status === "failed";
+  if (used > 0 && !retries) refuseFatal(situation, passes.slice(-1));
   const condition = rewrite(until, (leaf) => ("var" in leaf ? passes.length : leaf));
   if (give_up && used > 0 && !hasFailed && holds(give_up.if, lookup))
     throw failure(give_up.error, "a resume gives it one more pass");

@@ -14,6 +14,17 @@ export function hasFailed(graph: PlanGraph, state: TaskState, at: number): boole
   );
 }
 
+/** It failed in a way that no repair, further pass or allowance for failures answers. */
+export function hasFailedFatally(graph: PlanGraph, { steps }: TaskState, at: number): boolean {
+  const isFatal = (node: number): boolean =>
+    steps[node]!.status === "failed" && steps[node]!.attempts.at(-1)?.fatal === true;
+  const inside = (node: number): number[] =>
+    (graph.children.get(node) ?? []).slice(repetitionOf(graph.steps[node]!)?.repeat ? -1 : 0);
+  const holdsOne = (node: number): boolean =>
+    steps[node]!.status === "failed" && (isFatal(node) || inside(node).some(holdsOne));
+  return holdsOne(at);
+}
+
 /** What fails inside a loop or a for_each is for that to judge. Where a failure stops the task, only a retry may. */
 export function judgesFailures(graph: PlanGraph, at: number): boolean {
   const repetition = repetitionOf(graph.steps[at]!);
@@ -72,7 +83,8 @@ export function skipReason(
   const ends = needs.map(({ on }, index) => ({ on, ...state.steps[graph.needs[at]![index]!]! }));
   const isBlocked = ends.some(
     ({ on = "ended", reason }, index) =>
-      reason === "blocked" || (on === "ended" && hasFailed(graph, state, graph.needs[at]![index]!)),
+      reason === "blocked" ||
+      (on === "ended" ? hasFailed : hasFailedFatally)(graph, state, graph.needs[at]![index]!),
   );
   const branchHolds = ends.every(({ on, status }) => !on || on === "ended" || on === status);
   const plain = ends.filter(({ on }) => !on || on === "succeeded");

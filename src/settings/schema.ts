@@ -22,6 +22,9 @@ const seconds = positive.check(z.lte(604_800));
 
 const count = z.int().check(z.gte(0));
 const argv = z.array(z.string()).check(z.minLength(1));
+const globs = z.array(
+  name.check(z.regex(/^(?!\/|(.*\/)?\.\.(\/|$))/, "a path or glob relative to the repository")),
+);
 const url = z.string().check(z.regex(/^https?:\/\/\S+$/, "an http or https URL"));
 
 /** What a role may set in place of its provider's value. */
@@ -58,9 +61,8 @@ export const settingsKeys = {
   max_identical_tool_calls: count,
   tool_event_bytes: count,
   allow_commands: z.boolean(),
-  protect: z.array(
-    name.check(z.regex(/^(?!\/|(.*\/)?\.\.(\/|$))/, "a path or glob relative to the repository")),
-  ),
+  protect: globs,
+  workspace: table({ copy: globs, setup: argv, setup_inputs: globs, keep: globs }),
   pass_env: z.array(variable),
   providers: z.record(z.string(), provider),
   executors: z.record(z.string(), executor),
@@ -129,6 +131,14 @@ type AlwaysSet =
   | "executors"
   | "fallbacks"
   | "limits";
+
+/** Manifests and lockfiles. */
+export const SETUP_INPUTS = [
+  "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock .yarnrc.yml bun.lock* deno.lock",
+  "pyproject.toml requirements*.txt setup.py setup.cfg Pipfile Pipfile.lock poetry.lock uv.lock environment.yml",
+  "Cargo.toml Cargo.lock go.mod go.sum Gemfile Gemfile.lock composer.json composer.lock mix.exs mix.lock",
+  "pom.xml build.gradle* settings.gradle* *.csproj packages.lock.json pubspec.yaml pubspec.lock Package.swift Package.resolved",
+].flatMap((line) => line.split(" "));
 
 export const DEFAULT_SETTINGS: Settings = {
   concurrency: 4,

@@ -35,6 +35,8 @@ export interface TaskContext extends Provenance {
   repository: Repository;
   branch: TaskBranch;
   pool: Pool;
+  /** The values in the files that its worktrees get. */
+  copiedSecrets: string[];
   /** The executable of horde, and its data folder. */
   bin: string;
   dataDir: string;

@@ -8,7 +8,8 @@ import { runChecks } from "./command.js";
 import type { Attempt, TaskContext } from "./context.js";
 import { UNCHANGED } from "./in-worktree.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
-import { setAside } from "./salvage.js";
+import { keepOwnRefs, setAside } from "./salvage.js";
+import { notSetUp, setUp } from "./setup.js";
 import { runProgram } from "./work.js";
 
 /** A step whose command has ended in the shared workspace. Settling completes its report. */
@@ -20,9 +21,14 @@ export interface Member {
 }
 
 /** A command, its artifacts and its checks, in a directory that horde does not capture on its own. */
-export async function runInPlace(attempt: Attempt, directory: string): Promise<AttemptReport> {
+export async function runInPlace(
+  attempt: Attempt,
+  directory: string,
+  beforeChecks?: () => Promise<string | undefined>,
+): Promise<AttemptReport> {
   let draft: Draft = await runProgram(attempt, directory);
   if (draft.error === undefined) draft = { ...draft, ...(await storeArtifacts(attempt, directory)) };
+  if (draft.error === undefined && attempt.action.checks) draft.error = await beforeChecks?.();
   if (draft.error === undefined) draft = { ...draft, ...(await runChecks(attempt, directory)) };
   attempt.task.signal.throwIfAborted();
   return seal(draft, attempt.task.blobs);
@@ -36,7 +42,12 @@ export async function runInShared(
   const place = await workspace.enter();
   try {
     attempt.checkpoint(place);
-    member.report = await runInPlace(attempt, place.directory);
+    const error = await workspace.prepare((worktree) => setUp(attempt, worktree));
+    const setUpAgain = () => workspace.whileAlone((worktree) => setUp(attempt, worktree, false));
+    member.report =
+      error === undefined
+        ? await runInPlace(attempt, place.directory, setUpAgain)
+        : seal(notSetUp(error), attempt.task.blobs);
   } catch (error) {
     await workspace.leave(member).catch(() => {});
     throw error;
@@ -60,6 +71,10 @@ export async function settleShared(
   const listed = members.flatMap((member) => member.artifacts);
   const artifacts = committable(listed, worktree.directory);
   update((report) => ({ ...report, left_out: leftOutOf(untracked, artifacts) }));
+  const { attempt: last } = members.at(-1)!;
+  // A worktree that is too broken for this fails below, with the cause.
+  const note = await keepOwnRefs(task, worktree, last.id, base).catch(() => undefined);
+  if (note) last.runner.log(note);
   if (!edited) return;
   const ids = members.map(({ attempt }) => attempt.id);
   const message = commitMessage(task, ids);
@@ -79,7 +94,7 @@ export async function settleShared(
     ...task.settings.protect,
     ...members.flatMap(({ attempt }) => attempt.action.protect ?? []),
   ];
-  const violation = violationIn(snapshot.changes, { scope: ["."], protect });
+  const violation = snapshot.fault ?? violationIn(snapshot.changes, { scope: ["."], protect });
   if (violation !== undefined) {
     await task.branch.keep(commit, ids);
     update((report) => withFailure(report, violation));

@@ -10,7 +10,8 @@ import { runChecks } from "./command.js";
 import type { Attempt } from "./context.js";
 import type { Briefing } from "./prompt.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
-import { setAside } from "./salvage.js";
+import { keepOwnRefs, setAside } from "./salvage.js";
+import { notSetUp, setUp } from "./setup.js";
 import { runProgram, watched } from "./work.js";
 
 export const UNCHANGED = "the step changed no file, and it has must_change = true";
@@ -19,6 +20,8 @@ interface Prepared {
   worktree: Worktree;
   base: string;
   carried?: Briefing["carried"];
+  /** The setup's. */
+  error?: string;
 }
 
 async function prepare(attempt: Attempt, boundary: Boundary): Promise<Prepared> {
@@ -32,10 +35,13 @@ async function prepare(attempt: Attempt, boundary: Boundary): Promise<Prepared> 
   }
   const base = branch.head;
   const worktree = await pool.take(base);
+  // Before earlier work is put back: if that is what breaks the setup, the agent must get to mend it.
+  const error = await setUp(attempt, worktree);
+  if (error !== undefined) return { worktree, base, error };
   // The last one whose files are known. If it undid all earlier work, there is nothing to carry.
   const last = attempt.attempts.findLast((earlier) => earlier.commit ?? earlier.captured);
   let carried: Prepared["carried"];
-  if (last?.commit && attempt.step.do.kind === "agent") {
+  if (last?.commit && !last.strayed && attempt.step.do.kind === "agent") {
     const judge = judgeOf(boundary);
     const work = {
       base: last.base!,
@@ -43,6 +49,7 @@ async function prepare(attempt: Attempt, boundary: Boundary): Promise<Prepared> 
       keep: (change: Change) => judge(change) === undefined,
     };
     carried = { commit: work.commit, dropped: await worktree.carry(work, base) };
+    await setUp(attempt, worktree);
   }
   attempt.checkpoint({ directory: worktree.directory, base });
   return { worktree, base, carried };
@@ -71,10 +78,10 @@ async function repeatsRejectedWork(
 async function faultIn(
   attempt: Attempt,
   draft: Draft,
-  { changes }: Snapshot,
+  { changes, fault }: Snapshot,
   boundary: Boundary,
 ): Promise<string | undefined> {
-  const violation = violationIn(changes, boundary);
+  const violation = fault ?? violationIn(changes, boundary);
   if (violation !== undefined || draft.error !== undefined) return violation;
   if (attempt.action.must_change && changes.length === 0) return UNCHANGED;
   if (!(await repeatsRejectedWork(attempt, changes, boundary))) return undefined;
@@ -91,7 +98,11 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
     },
     protect: [...task.settings.protect, ...(action.protect ?? [])],
   };
-  const { worktree, base, carried } = await prepare(attempt, boundary);
+  const { worktree, base, carried, error } = await prepare(attempt, boundary);
+  if (error !== undefined) {
+    attempt.afterEnd(() => task.pool.giveBack(worktree));
+    return seal(notSetUp(error), task.blobs);
+  }
   const { directory } = worktree;
   const isAgent = step.do.kind === "agent";
   let draft = isAgent
@@ -103,6 +114,8 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   let snapshot: Snapshot;
   try {
     snapshot = await worktree.snapshot(base, message);
+    const note = await keepOwnRefs(task, worktree, id, base);
+    if (note) attempt.runner.log(note);
   } catch (error) {
     return seal(withFailure(draft, setAside(task, worktree, error)), task.blobs);
   }
@@ -113,11 +126,12 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   if (draft.error === undefined && action.checks) {
     if (commit) await task.branch.keep(commit, [id]);
     attempt.checkpoint({ captured: commit ?? base });
-    draft = { ...draft, ...(await runChecks(attempt, directory)) };
+    const error = await setUp(attempt, worktree);
+    draft = { ...draft, ...(error === undefined ? await runChecks(attempt, directory) : { error }) };
     task.signal.throwIfAborted();
   }
 
-  let report = seal({ ...draft, commit, captured: commit ?? base }, task.blobs);
+  let report = seal({ ...draft, commit, strayed: snapshot.hasStrayed, captured: commit ?? base }, task.blobs);
   if (commit && report.state !== "succeeded") await task.branch.keep(commit, [id]);
   else if (commit)
     report = afterLanding(

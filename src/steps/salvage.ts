@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { placeOf } from "../plan/action.js";
 import type { AttemptId, AttemptRecord } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
+import { someOf } from "../plan/refusal.js";
 import { discardOutputFile, stopOrphans } from "../process/runner.js";
 import { GitError } from "../workspace/git.js";
 import { commitMessage } from "../workspace/message.js";
@@ -28,6 +29,20 @@ export function setAside({ pool }: TaskContext, worktree: Worktree, cause: unkno
   return `its files could not be committed, and are kept in ${worktree.directory}: ${cause.stderr}`;
 }
 
+/** Returns what to say in the attempt's log, if it has made any. */
+export async function keepOwnRefs(
+  { pool, branch }: TaskContext,
+  worktree: Worktree,
+  id: AttemptId,
+  base: string,
+): Promise<string | undefined> {
+  const refs = (await worktree.privateGit.ownRefs(await pool.likeness())).filter(
+    ({ object }) => object !== base,
+  );
+  if (refs.length === 0) return undefined;
+  return `[horde] it made ${someOf(refs.map(({ name }) => name))} in its own worktree; that is kept under ${await branch.keepRefs(refs, id)}`;
+}
+
 /** Commits the files of an attempt that will not go on. */
 export async function salvage(
   task: TaskContext,
@@ -46,6 +61,7 @@ export async function salvage(
       ? worktree.snapshotTracked(base!, message, committable(artifacts, worktree.directory))
       : worktree.snapshot(base!, message));
     if (commit) await task.branch.keep(commit, [id]);
+    await keepOwnRefs(task, worktree, id, base!);
     return { commit };
   } catch (error) {
     return { error: setAside(task, worktree, error) };

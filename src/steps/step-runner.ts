@@ -75,7 +75,7 @@ export class StepRunner {
       HORDE_BIN: task.bin,
       HORDE_DATA_DIR: task.dataDir,
     };
-    this.#masker = maskerFor(task.settings, task.hostEnv);
+    this.#masker = maskerFor(task.settings, task.hostEnv).with(...task.copiedSecrets);
     this.#pipes = new Pipes(join(task.directory, "pipes"));
     this.#shared = new SharedWorkspace(task.pool, task.branch, sharedEdits, (members, idle) =>
       settleShared(members[0]!.attempt.task, members, idle),

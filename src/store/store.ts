@@ -150,6 +150,34 @@ export class Store {
     return isHeld(join(this.taskFolder(id), "owner.lock"));
   }
 
+  repositories(): string[] {
+    return this.#database
+      .prepare("SELECT DISTINCT repo FROM tasks WHERE base != ''")
+      .pluck()
+      .all() as string[];
+  }
+
+  pools(): string[] {
+    return this.#database.prepare("SELECT DISTINCT pool FROM worktrees").pluck().all() as string[];
+  }
+
+  /** Newest first, each with the time of its last event. */
+  ages(): { id: string; hasEnded: 0 | 1; latest: number; submission: string }[] {
+    const query = `
+      SELECT id, submission, status IN ('succeeded', 'failed', 'cancelled') AS hasEnded,
+        (SELECT at FROM events WHERE task = number ORDER BY seq DESC LIMIT 1) AS latest
+      FROM tasks ORDER BY number DESC`;
+    return this.#database.prepare(query).all() as ReturnType<Store["ages"]>;
+  }
+
+  /** The blobs with the event streams of a task's agents. */
+  eventBlobsOf(id: string): string[] {
+    const query = `
+      SELECT DISTINCT data ->> 'events_artifact' AS hash FROM events JOIN tasks ON number = task
+      WHERE id = ? AND kind = 'step.finished' AND hash IS NOT NULL AND data ->> 'reused_from' IS NULL`;
+    return this.#database.prepare(query).pluck().all(id) as string[];
+  }
+
   poolFolder(pool: string): string {
     return join(this.directory, "worktrees", pool);
   }

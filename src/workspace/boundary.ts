@@ -2,8 +2,6 @@ import { HORDE_FILES, isWithin, normalizePath } from "../plan/paths.js";
 import { someOf } from "../plan/refusal.js";
 import type { Change } from "./repository.js";
 
-const GITLINK = "160000";
-
 /** What a step may change. */
 export interface Boundary {
   scope: readonly string[];
@@ -58,15 +56,9 @@ export function judgeOf({ scope, protect }: Boundary): (change: Pick<Change, "pa
 /** Why these changes may not be merged, if they may not. */
 export function violationIn(changes: readonly Change[], boundary: Boundary): string | undefined {
   const judge = judgeOf(boundary);
-  const addsSubmodule = changes.some(({ path }) => path === ".gitmodules");
   const broken = new Map<string, string[]>();
   for (const change of changes) {
-    const isNested = change.mode === GITLINK && change.oldMode !== GITLINK && !addsSubmodule;
-    const rule =
-      judge(change) ??
-      (isNested
-        ? "a nested git repository, whose files git cannot hold (remove its .git folder)"
-        : undefined);
+    const rule = judge(change);
     if (rule === undefined) continue;
     if (!broken.has(rule)) broken.set(rule, []);
     broken.get(rule)!.push(change.path);

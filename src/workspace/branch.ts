@@ -1,10 +1,12 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { AttemptId, Landing } from "../plan/attempt.js";
 import { isWithin } from "../plan/paths.js";
 import { Refusal } from "../plan/refusal.js";
+import { checkoutsOf, hasReftable } from "./checkouts.js";
 import { GitError } from "./git.js";
 import { attemptRef, branchOf, refsOf } from "./names.js";
+import type { Ref } from "./private-git.js";
 import type { Repository } from "./repository.js";
 import { Turns } from "./turns.js";
 
@@ -64,31 +66,32 @@ export class TaskBranch {
   }
 
   /** Moving a branch under a checkout would make that checkout look edited. */
-  refuseIfCheckedOut(): void {
-    const common = this.repository.commonDirectory;
-    const linked = join(common, "worktrees");
-    for (const gitDirectory of [
-      common,
-      ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name)),
-    ]) {
-      const read = (name: string): string =>
-        existsSync(join(gitDirectory, name)) ? readFileSync(join(gitDirectory, name), "utf8").trim() : "";
-      if (read("HEAD") !== `ref: ${this.#ref}`) continue;
-      const checkout = dirname(gitDirectory === common ? common : read("gitdir"));
-      if (isWithin(checkout, this.poolDirectory)) continue;
-      throw new Refusal(
-        `the branch ${this.#name} is checked out in ${checkout}`,
-        existsSync(checkout)
-          ? "run `git switch --detach` there, then resume the task"
-          : "that folder is gone, so run `git worktree prune`, then resume the task",
-        "failed",
-      );
-    }
+  async refuseIfCheckedOut(): Promise<void> {
+    const checkout = (await checkoutsOf(this.repository, this.#ref)).find(
+      (folder) => !isWithin(folder, this.poolDirectory),
+    );
+    if (checkout === undefined) return;
+    throw new Refusal(
+      `the branch ${this.#name} is checked out in ${checkout}`,
+      existsSync(checkout)
+        ? "run `git switch --detach` there, then resume the task"
+        : "that folder is gone, so run `git worktree prune`, then resume the task",
+      "failed",
+    );
   }
 
   /** Keeps an attempt's commit reachable, whether or not it is ever merged. */
   keep(commit: string, attempts: readonly AttemptId[]): Promise<void> {
     return this.repository.updateRefs(attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit })));
+  }
+
+  /** Keeps the branches, tags and stashes that an attempt made, which would go with its worktree. Returns where. */
+  async keepRefs(refs: readonly Ref[], attempt: AttemptId): Promise<string> {
+    const folder = `${attemptRef(this.task, attempt)}.refs`;
+    await this.repository.updateRefs(
+      refs.map(({ name, object }) => ({ ref: `${folder}/${name}`, to: object })),
+    );
+    return folder;
   }
 
   /** Adds the work to the branch. Unless that succeeds, the work is kept under its attempts' refs. */
@@ -121,7 +124,7 @@ export class TaskBranch {
       commit = merge.commit;
     }
     this.journal.started({ work: work.commit, commit, attempts: work.attempts });
-    this.refuseIfCheckedOut();
+    await this.refuseIfCheckedOut();
     const kept = work.attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit }));
     await repository
       .updateRefs([{ ref: this.#ref, to: commit, expected: head }, ...kept])
@@ -141,6 +144,7 @@ export class TaskBranch {
   /** Only the task's owner writes these refs, so a lock on one was left by an owner that was killed. */
   #removeStaleLocks(): void {
     const common = this.repository.commonDirectory;
+    if (hasReftable(this.repository)) return;
     const attempts = join(common, refsOf(this.task));
     const files = existsSync(attempts) ? readdirSync(attempts, { recursive: true, encoding: "utf8" }) : [];
     const locks = files.filter((file) => file.endsWith(".lock")).map((file) => join(attempts, file));

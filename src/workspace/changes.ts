@@ -1,5 +1,8 @@
 import { decode } from "./git.js";
 
+/** The mode of a submodule, or of any other repository inside this one. */
+export const GITLINK = "160000";
+
 export interface Change {
   path: string;
   /** The path as git has it, one character per byte. */

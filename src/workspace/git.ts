@@ -75,7 +75,12 @@ export class Git {
   }
 
   run(args: string[], options?: GitOptions): Promise<GitResult> {
-    return this.#spawn(args[0]!, "git", [...CONFIG, ...args], options);
+    return this.#spawn(
+      args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")!,
+      "git",
+      [...CONFIG, ...args],
+      options,
+    );
   }
 
   /**

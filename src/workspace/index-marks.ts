@@ -1,5 +1,5 @@
 import { lstatSync, statSync } from "node:fs";
-import type { Git } from "./git.js";
+import { decode, type Git } from "./git.js";
 
 /**
  * Index entries that a step marked `assume-unchanged` or `skip-worktree`. Git neither sees
@@ -19,17 +19,19 @@ export class IndexMarks {
     this.#unmarked = this.#stamp();
   }
 
-  /** The marked paths, one character per byte. */
-  async find(): Promise<string[]> {
+  /** The marked paths, one character per byte, and those that a merge has left in conflict. */
+  async find(): Promise<{ marked: string[]; unmerged: string[] }> {
     const stamp = this.#stamp();
-    if (stamp === undefined || stamp === this.#unmarked) return [];
-    const { bytes } = await this.git.run(["ls-files", "-v", "-z"]);
-    return [...`\0${bytes}`.matchAll(/\0[a-zS] ([^\0]*)/g)].map((match) => match[1]!);
+    const isAsLeft = stamp === undefined || stamp === this.#unmarked;
+    const listing = isAsLeft ? "" : `\0${(await this.git.run(["ls-files", "-v", "-z"])).bytes}`;
+    const tagged = (tags: RegExp): string[] => [
+      ...new Set([...listing.matchAll(tags)].map((match) => match[1]!)),
+    ];
+    return { marked: tagged(/\0[a-zS] ([^\0]*)/g), unmerged: tagged(/\0M ([^\0]*)/g).map(decode) };
   }
 
   /** Takes the marks off files that exist: one that a sparse checkout left out was not deleted. Returns whether none is left. */
-  async clear(): Promise<boolean> {
-    const marked = await this.find();
+  async clear(marked: string[]): Promise<boolean> {
     const folder = Buffer.from(`${this.directory}/`).toString("latin1");
     const present = marked.filter((path) =>
       lstatSync(Buffer.from(folder + path, "latin1"), { throwIfNoEntry: false }),

@@ -1,33 +1,55 @@
-import { basename, join } from "node:path";
+import { basename } from "node:path";
+import type { Copy } from "./copies.js";
 import { GitError } from "./git.js";
+import { type Likeness, likenessOf } from "./private-git.js";
 import type { Repository } from "./repository.js";
+import { type Shrinkable, shrink, worktreeIn } from "./shrink.js";
 import { Worktree } from "./worktree.js";
 
 /** `kept` holds files that could not be saved in a commit, and is never reused. */
 type Purpose = "attempts" | "shared" | "kept";
 
 /** What the pool needs from the store, where all processes see it. */
-export interface PoolRegistry {
-  directory: string;
-  leases: {
+export interface PoolRegistry extends Shrinkable {
+  leases: Shrinkable["leases"] & {
     held(purpose: Purpose): number[];
     take(purpose: Purpose): number;
     repurpose(number: number, purpose: Purpose): void;
     release(numbers: readonly number[]): void;
+    countFree(): number;
   };
-  exclusively<T>(work: () => Promise<T>): Promise<T>;
 }
+
+/** The free worktrees that a repository keeps, unless a task runs more steps at once. */
+const FEWEST_KEPT = 8;
 
 const numberOf = (directory: string): number => Number(basename(directory).replace("horde-", ""));
 
 /** A task's share of its repository's worktrees. It keeps those it has used until it stops. */
 export class Pool {
   #free: Worktree[] = [];
+  #likeness: Promise<Likeness> | undefined;
+  /** Set before the first worktree is taken. */
+  copies: readonly Copy[] = [];
 
   constructor(
     private readonly repository: Repository,
     private readonly registry: PoolRegistry,
+    private readonly keptNames: readonly string[] = [],
   ) {}
+
+  /** The user's repository as it was when the first step of this run needed it. */
+  likeness(): Promise<Likeness> {
+    this.#likeness ??= likenessOf(this.repository);
+    return this.#likeness;
+  }
+
+  /** Removes the free worktrees that a task with this many slots would not use. */
+  async trim(slots: number): Promise<void> {
+    const kept = Math.max(FEWEST_KEPT, slots + 1);
+    if (this.registry.leases.countFree() > kept)
+      await shrink(this.registry, this.repository.commonDirectory, kept);
+  }
 
   /** A worktree that looks like a fresh checkout of `commit`. */
   take(commit: string): Promise<Worktree> {
@@ -58,6 +80,7 @@ export class Pool {
     const existing = held === undefined ? undefined : this.reopen(this.#directoryOf(held));
     if (existing) {
       await existing.checkOut(commit);
+      await existing.additions.copy(this.copies);
       return existing;
     }
     // It becomes the shared one only once it is clean, or a crash could hand on another task's files.
@@ -85,19 +108,23 @@ export class Pool {
   }
 
   #directoryOf(number: number): string {
-    return join(this.registry.directory, `horde-${number}`);
+    return worktreeIn(this.registry.directory, number);
   }
 
-  async #fresh(directory: string, commit: string, used = this.reopen(directory)): Promise<Worktree> {
+  async #fresh(directory: string, commit: string, known?: Worktree): Promise<Worktree> {
+    // It may have been deleted, or its registration pruned, since it was last used.
+    const intact = this.reopen(directory);
+    const used = intact && (known ?? intact);
+    const fittings = { likeness: await this.likeness(), copies: this.copies, keep: this.keptNames };
     try {
-      await used?.reset(commit);
+      await used?.reset(commit, fittings);
       if (used) return used;
     } catch (error) {
       // Its last user broke it. What it held was saved before it came back to the pool.
       if (!(error instanceof GitError)) throw error;
     }
     const worktree = await this.registry.exclusively(() => Worktree.add(this.repository, directory, commit));
-    await worktree.reset(commit);
+    await worktree.reset(commit, fittings);
     return worktree;
   }
 }

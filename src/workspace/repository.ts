@@ -43,6 +43,8 @@ export class Repository {
     /** The git directory that all of its worktrees share. */
     readonly commonDirectory: string,
     readonly git: Git,
+    /** The variables that stand in for an identity which git lacks. */
+    readonly identity: Env = {},
   ) {}
 
   static async open(root: string, hostEnv: NodeJS.ProcessEnv): Promise<Repository> {
@@ -54,7 +56,7 @@ export class Repository {
         git.text(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
         missingIdentity(git, hostEnv),
       ]);
-      return new Repository(root, commonDirectory, git.with(identity));
+      return new Repository(root, commonDirectory, git.with(identity), identity);
     } catch (error) {
       if (!(error instanceof GitError && error.stderr.includes("not a git repository"))) throw error;
       throw new Refusal(
@@ -71,7 +73,7 @@ export class Repository {
 
   /** The same repository, with `env` added to every git call. */
   with(env: Env): Repository {
-    return new Repository(this.root, this.commonDirectory, this.git.with(env));
+    return new Repository(this.root, this.commonDirectory, this.git.with(env), this.identity);
   }
 
   /** The commit that a revision names, if any. */

@@ -32,6 +32,8 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
   /** The commit that is checked out. Undefined when the files may differ from any commit. */
   #base: string | undefined;
   #running = 0;
+  /** Since it was last idle. */
+  #isPrepared = false;
   #waiting: { member: Member; resolve(): void; reject(error: unknown): void }[] = [];
 
   constructor(
@@ -64,6 +66,20 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
     });
   }
 
+  /** For a member that has entered. `work` succeeds once before any command of those who entered together starts. Returns its error. */
+  prepare(work: (worktree: Worktree) => Promise<string | undefined>): Promise<string | undefined> {
+    return this.#turns.take(async () => {
+      const error = this.#isPrepared ? undefined : await work(this.#worktree!);
+      this.#isPrepared = error === undefined;
+      return error;
+    });
+  }
+
+  /** Runs `work` while nobody can enter, unless another member is running: it must not pull files from under one. */
+  whileAlone(work: (worktree: Worktree) => Promise<string | undefined>): Promise<string | undefined> {
+    return this.#turns.take(async () => (this.#running === 1 ? work(this.#worktree!) : undefined));
+  }
+
   /** Resolves once the member's edits, if there are any, have been settled. */
   leave(member: Member): Promise<void> {
     return new Promise((resolve, reject) => {
@@ -85,7 +101,7 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
     const members = this.#waiting.map(({ member }) => member);
     const [worktree, base] = [this.#worktree!, this.#base!];
     if (--this.#running > 0) return members.length === 1 && !(await this.#look(members, "no")).edited;
-    this.#base = undefined;
+    [this.#base, this.#isPrepared] = [undefined, false];
     const { edited, untracked } = await this.#look(members, "all", base);
     await this.settle(members, { worktree, base, edited, untracked });
     if (!edited) this.#base = base;
@@ -109,11 +125,15 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
     const entries = (await this.#worktree!.git.text(args).catch(() => "")).split("\0");
     const edited =
       !entries.includes(`# branch.oid ${base}`) ||
+      !entries.includes("# branch.head (detached)") ||
       entries.some((entry) => /^[12u] /.test(entry)) ||
       members.some(({ artifacts }) => artifacts.length > 0);
+    const added = new Set(this.#worktree!.additions.paths);
     return {
       edited,
-      untracked: entries.filter((entry) => entry.startsWith("? ")).map((entry) => entry.slice(2)),
+      untracked: entries.flatMap((entry) =>
+        entry.startsWith("? ") && !added.has(entry.slice(2)) ? entry.slice(2) : [],
+      ),
     };
   }
 

@@ -1,21 +1,20 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Change, parseChanges, RAW_DIFF } from "./changes.js";
+import { someOf } from "../plan/refusal.js";
+import { Additions } from "./additions.js";
+import { type Change, GITLINK, parseChanges, RAW_DIFF } from "./changes.js";
+import type { Copy } from "./copies.js";
 import { type Git, PREVIOUS_OUTPUT } from "./git.js";
 import { IndexMarks } from "./index-marks.js";
+import { phantomsAmong } from "./phantoms.js";
+import { type Likeness, PrivateGit } from "./private-git.js";
+import { removeFolder } from "./remove-folder.js";
 import { commitTree, type Repository } from "./repository.js";
+import { checkSubmodules, declaredSubmodules, hasSubmodules, updateSubmodules } from "./submodules.js";
+import { conflictFault, leaveBranch } from "./unfinished.js";
 
 /** Left by a git command that was killed, or by a step that stopped halfway through one. */
-const LEFTOVERS = ["rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START"];
+const LEFTOVERS = ["rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START", "logs"];
 const SPARSE_SETTINGS = ["config.worktree", "info/sparse-checkout"];
 const STALE_LOCKS = ["index.lock", "HEAD.lock"];
 
@@ -23,6 +22,17 @@ const STALE_LOCKS = ["index.lock", "HEAD.lock"];
 export interface Snapshot {
   commit?: string;
   changes: Change[];
+  /** Why these files are not finished work, if they are not. */
+  fault?: string;
+  hasStrayed?: true;
+}
+
+/** What a worktree has besides its commit. */
+export interface Fittings {
+  likeness: Likeness;
+  copies: readonly Copy[];
+  /** Ignored names that outlast a reset. */
+  keep: readonly string[];
 }
 
 /** Work to continue from: the changes of `commit` over `base` that `keep` lets through. */
@@ -36,19 +46,15 @@ function readOrEmpty(path: string): string {
   return existsSync(path) ? readFileSync(path, "utf8").trim() : "";
 }
 
-/** Also where a step left read-only folders, as Go does in its module cache. */
-function removeFolder(directory: string): void {
-  if (lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
-    chmodSync(directory, 0o700);
-    for (const entry of readdirSync(directory, { withFileTypes: true }))
-      if (entry.isDirectory()) removeFolder(join(directory, entry.name));
-  }
-  rmSync(directory, { recursive: true, force: true });
-}
+const sparing = (patterns: readonly string[]): string[] => patterns.map((pattern) => `--exclude=${pattern}`);
+const anchored = (path: string): string => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 
 /** One linked worktree of the pool. Its HEAD is always left detached, so that no branch can move through it. */
 export class Worktree {
+  /** Horde's own calls, which go by the user's configuration and not by what a step has made of it. */
   readonly git: Git;
+  readonly additions: Additions;
+  readonly privateGit: PrivateGit;
   readonly #marks: IndexMarks;
 
   private constructor(
@@ -57,7 +63,10 @@ export class Worktree {
     private readonly gitDirectory: string,
   ) {
     // Named outright: if a step removed `.git`, git would go looking in the folders above.
-    this.git = repository.git.with({ GIT_DIR: gitDirectory, GIT_WORK_TREE: directory }, directory);
+    const steps = repository.git.with({ GIT_DIR: gitDirectory, GIT_WORK_TREE: directory }, directory);
+    this.git = steps.with({ GIT_COMMON_DIR: repository.commonDirectory });
+    this.additions = new Additions(this.git, gitDirectory, directory);
+    this.privateGit = new PrivateGit(gitDirectory, repository.commonDirectory, steps);
     this.#marks = new IndexMarks(this.git, join(gitDirectory, "index"), directory);
   }
 
@@ -93,22 +102,41 @@ export class Worktree {
   }
 
   /** Tracked files and the index become `commit`. Other files stay. */
-  checkOut(commit: string): Promise<void> {
-    return this.#checkOut(commit, []);
+  async checkOut(commit: string): Promise<void> {
+    await this.#checkOut(commit, []);
+    await this.#updateSubmodules();
   }
 
-  /** Like a fresh checkout of `commit`. */
-  reset(commit: string): Promise<void> {
-    return this.#checkOut(commit, [["clean", "-ffdxq"]]);
+  /** Like a fresh checkout of `commit`, with its fittings. */
+  async reset(commit: string, { likeness, copies, keep }: Fittings): Promise<void> {
+    // A kept name that git does not ignore would be committed by the next step.
+    const clean = [...(keep.length > 0 ? [["clean", "-ffdq"]] : []), ["clean", "-ffdxq", ...sparing(keep)]];
+    await this.additions.forgetStaleSetup();
+    await this.privateGit.reset(likeness);
+    await this.#checkOut(commit, clean);
+    this.additions.forgetFiles();
+    await this.#updateSubmodules(clean);
+    await this.additions.copy(copies);
   }
 
-  /** Back to the files of `commit`, with HEAD and ignored files as they are. */
+  /** Back to the files of `commit`, with HEAD, ignored files and additions as they are. */
   async restore(commit: string): Promise<void> {
     this.#remove(STALE_LOCKS);
     await this.git.chain([
       ["read-tree", "--reset", "-u", commit],
-      ["clean", "-ffdq"],
+      ["clean", "-ffdq", ...sparing(this.additions.paths.map(anchored))],
     ]);
+  }
+
+  /** Tracked files become what the index has. */
+  async discardUnstaged(): Promise<void> {
+    await this.git.chain(
+      [
+        ["update-index", "-q", "--unmerged", "--refresh"],
+        ["checkout-index", "--all", "--force", "--index"],
+      ],
+      { allow: [1] },
+    );
   }
 
   /** Puts earlier work on top of the checked-out `head`. Returns the paths left out because `head` changed them too. */
@@ -123,6 +151,7 @@ export class Worktree {
           : await this.repository.merge(head, await this.repository.commit(tree, base, "carried\n"));
       if ("tree" in merge) {
         await this.git.run(["read-tree", "--reset", "-u", merge.tree]);
+        await this.#updateSubmodules();
         break;
       }
       const conflicts = new Set(merge.conflicts);
@@ -140,16 +169,18 @@ export class Worktree {
 
   /** Everything that git does not ignore, committed or not. */
   snapshot(base: string, message: string): Promise<Snapshot> {
-    return this.#snapshot(base, message, [["add", "--all", "--sparse"]]);
+    return this.#snapshot(base, message, [["add", "--all", "--sparse"]], "counts");
   }
 
   /** Tracked and staged files, and those of `also` that exist. */
   snapshotTracked(base: string, message: string, also: readonly string[]): Promise<Snapshot> {
     const present = also.filter((path) => existsSync(join(this.directory, path)));
-    return this.#snapshot(base, message, [
-      ["add", "--update"],
-      ...(present.length > 0 ? [["add", "--force", "--", ...present]] : []),
-    ]);
+    return this.#snapshot(
+      base,
+      message,
+      [["add", "--update"], ...(present.length > 0 ? [["add", "--force", "--", ...present]] : [])],
+      "is ignored",
+    );
   }
 
   async #checkOut(commit: string, afterwards: string[][]): Promise<void> {
@@ -159,22 +190,78 @@ export class Worktree {
       rmSync(join(this.directory, ".git"), { recursive: true, force: true });
       writeFileSync(join(this.directory, ".git"), `gitdir: ${this.gitDirectory}\n`);
     }
-    if ((await this.#marks.find()).length > 0) this.#remove(["index"]);
+    if ((await this.#marks.find()).marked.length > 0) this.#remove(["index"]);
     await this.git.chain([["checkout", "--quiet", "--force", "--detach", commit], ...afterwards]);
     this.#marks.noteUnmarked();
   }
 
-  async #snapshot(base: string, message: string, staging: string[][]): Promise<Snapshot> {
+  #updateSubmodules(clean?: string[][]): Promise<void> {
+    return updateSubmodules(this.repository.git, this.directory, this.repository.root, clean);
+  }
+
+  async #snapshot(
+    base: string,
+    message: string,
+    staging: string[][],
+    untracked: "counts" | "is ignored",
+  ): Promise<Snapshot> {
+    const { directory, repository } = this;
     this.#remove(STALE_LOCKS);
-    const isUnmarked = await this.#marks.clear();
+    const { marked, unmerged } = await this.#marks.find();
+    const isUnmarked = await this.#marks.clear(marked);
+    const [conflict, switched] = [
+      conflictFault(directory, this.gitDirectory, unmerged),
+      await leaveBranch(this.git, this.gitDirectory, base),
+    ];
+    let snapshot = await this.#commit(base, message, staging);
+    const phantoms = phantomsAmong(snapshot.changes, directory);
+    if (phantoms.length > 0) {
+      await this.git.run(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+        input: phantoms.join("\0"),
+      });
+      snapshot = await this.#commit(base, message, []);
+    }
+    const nested = await this.#nestedIn(snapshot.changes);
+    if (nested.length > 0) {
+      // Git would hold only the name of a commit that goes with the worktree. Without its `.git`, it holds the files.
+      for (const path of nested) removeFolder(join(directory, path, ".git"));
+      snapshot = await this.#commit(base, message, [
+        ["update-index", "--force-remove", "--", ...nested],
+        ["add", "--sparse", "--", ...nested],
+      ]);
+    }
+    if (isUnmarked) this.#marks.noteUnmarked();
+    if (hasSubmodules(directory))
+      await checkSubmodules(
+        { base: repository.git, own: this.git, directory, original: repository.root },
+        snapshot.changes,
+        untracked,
+      );
+    const nesting =
+      nested.length > 0
+        ? `it made a nested git repository in ${someOf(nested)}; leave out its .git folder, or add it as a submodule`
+        : undefined;
+    return { ...snapshot, fault: conflict ?? switched ?? nesting, hasStrayed: switched ? true : undefined };
+  }
+
+  async #nestedIn(changes: readonly Change[]): Promise<string[]> {
+    const added = changes
+      .filter(({ mode, oldMode }) => mode === GITLINK && oldMode !== GITLINK)
+      .map(({ path }) => path);
+    const declared = added.length > 0 ? await declaredSubmodules(this.git) : [];
+    return added.filter((path) => !declared.some((submodule) => submodule.path === path));
+  }
+
+  async #commit(base: string, message: string, staging: string[][]): Promise<Snapshot> {
+    const foreign = this.additions.paths;
     const commands = [
       ...staging,
+      ...(foreign.length > 0 ? [["reset", "--quiet", base, "--", ...foreign]] : []),
       ["write-tree"],
       commitTree(PREVIOUS_OUTPUT, base),
       ["diff-index", "--cached", ...RAW_DIFF, base, "--"],
     ];
     const { bytes } = await this.git.chain(commands, { input: message });
-    if (isUnmarked) this.#marks.noteUnmarked();
     const changes = parseChanges(bytes);
     return { commit: changes.length > 0 ? bytes.split("\n", 2)[1] : undefined, changes };
   }

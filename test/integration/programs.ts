@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { findProgram } from "../../src/process/environment.js";
 
 /** The oldest releases that have every flag the tests use, as major and minor. */
-const OLDEST = { gh: [2, 40], "docker-compose": [2, 24] } as const;
+const OLDEST = { gh: [2, 40], "docker-compose": [2, 24], "git-lfs": [3, 0], git: [2, 45] } as const;
 type Name = keyof typeof OLDEST;
 
 const INSTALLED = join(import.meta.dirname, "node_modules", ".programs");

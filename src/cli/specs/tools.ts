@@ -2,6 +2,16 @@ import type { CommandSpec } from "./spec.js";
 
 export const TOOLS: CommandSpec[] = [
   {
+    usage: "gc",
+    description: "Remove the worktrees that no task needs, and old logs",
+    options: [
+      ["--older-than <age>", "Of tasks that ended this long ago, the logs go (default: 30d)"],
+      ["--dry-run", "Show what would go"],
+    ],
+    examples: ["horde gc", "horde gc --older-than 12h --dry-run"],
+    load: async () => (await import("../commands/gc.js")).gcCommand,
+  },
+  {
     usage: "call [operation] [json]",
     description: "Call an operation with JSON arguments (- reads stdin); with no name, list them",
     examples: ["horde call", "horde call list_tasks", `horde call claim_paths '{"paths":["docs"]}'`],

@@ -5,6 +5,7 @@ import { originBranches } from "../../workspace/origin.js";
 import { GIT_ACCESS, pushCommand } from "../../workspace/push.js";
 import { signedCopies, signedHead, signsCommits } from "../../workspace/signing.js";
 import type { Attempt } from "../context.js";
+import { setUp } from "../setup.js";
 import { githubAccess } from "./access.js";
 
 /** The task's commits on their way to origin. */
@@ -48,13 +49,17 @@ export class Outgoing {
     return commit;
   }
 
-  /** A pre-push hook must see the files that are pushed, and finds installed packages only in the shared workspace. */
+  /** A pre-push hook must see the files that are pushed, and finds what steps installed only in the shared workspace. */
   async #run(argv: string[]): Promise<void> {
     const { runner, task } = this.attempt;
     const { pool, hostEnv } = task;
     const shared = await pool.sharedAt(this.head);
     const worktree = shared ?? (await pool.take(this.head));
     try {
+      // Where the push goes is for the user's configuration to say, whatever a step has set.
+      await shared?.privateGit.reset(await pool.likeness());
+      const error = await setUp(this.attempt, worktree);
+      if (error !== undefined) throw new Refusal(error, "fix that, then resume the task", "failed");
       const access = Object.keys(hostEnv).filter((name) => GIT_ACCESS.test(name));
       const env = { ...pick(hostEnv, access), ...githubAccess(hostEnv) };
       const { fault, tail } = await runner.run({ argv, cwd: worktree.directory, env });
