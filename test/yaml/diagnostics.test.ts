@@ -167,3 +167,23 @@ test("validating TOML reads neither YAML nor MiniJinja", () => {
   expect(read("nextjs")).not.toMatch(/yaml\.cjs|minijinja/);
   expect(read(folder.file(agentOs("a, type: tool, tool: list_files")))).toMatch(/yaml\.cjs.*minijinja/s);
 });
+
+test.each([
+  ["resume one another", 2, (at) => `resume: s${at - 1}`],
+  ["share a handler, in a row", 1, (at) => `after: s${at - 1}, routes: [{ if: failure, goto: handler }]`],
+  ["share a handler, side by side", 1, () => "routes: [{ if: failure, goto: handler }]"],
+  ["are each a loop", 1, (at) => `after: s${at - 1}, routes: [{ if: failure, goto: s${at} }]`],
+])("thousands of steps that %s are read in seconds", (_, version, keys) => {
+  const steps = Array.from({ length: 6000 }, (_, at) => `s${at + 1}, ${keys(at + 1)}`);
+  const text = version === 1 ? hydra("s0", ...steps, "handler, trigger: route") : second("s0", ...steps);
+  const folder = new Folder();
+  // A process of its own, since the test's timeout cannot stop a computation.
+  const { status } = spawnSync(process.execPath, [BIN, "validate", folder.file(text)], {
+    cwd: folder.repo,
+    env: folder.env,
+    stdio: "ignore",
+    timeout: 20_000,
+    killSignal: "SIGKILL",
+  });
+  expect(status).toBe(0);
+});

@@ -1,9 +1,9 @@
 /** The loops that version 1's back-jumps make. */
 import type { Report } from "../../compiler/diagnostic.js";
 import { quote, someOf } from "../../plan/refusal.js";
-import { closure } from "./dependencies.js";
 import type { Jump, Node } from "./jumps.js";
 import type { Unit } from "./layout.js";
+import { closure, dependentsOf, ranksOf } from "./search.js";
 
 export interface Loop extends Unit {
   members: Set<Node>;
@@ -18,14 +18,43 @@ const isInside = (inner: Set<Node>, outer: Set<Node>): boolean => [...inner].eve
 const headsOf = (loop: Loop): Set<Node> => new Set([...loop.reruns.keys()].flatMap(({ targets }) => targets));
 const originsOf = (loop: Loop): Node[] => [...new Set([...loop.reruns.keys()].map(({ origin }) => origin))];
 
-function loopOf(jump: Jump, nodes: Node[], later: Map<Node, Node[]>): Loop {
+/** `starts` and what waits for them, as far as that could come before one of `bounds`. */
+type Onward = (starts: Node[], bounds: Iterable<Node>) => Set<Node>;
+
+function onwardAmong(nodes: Node[]): Onward {
+  const dependents = dependentsOf(nodes, (node) => node.needs);
+  const rankOf = ranksOf(nodes, (node) => node.needs);
+  return (starts, bounds) => {
+    const limit = [...bounds].reduce((most, node) => Math.max(most, rankOf(node)), 0);
+    return closure(starts, (node) => [...dependents.get(node)!].filter((later) => rankOf(later) <= limit));
+  };
+}
+
+/** Loops by their steps, since only those that share one need comparing. */
+class LoopIndex {
+  readonly #holders = new Map<Node, Set<Loop>>();
+  readonly #places = new Map<Loop, number>();
+
+  add(loop: Loop): void {
+    if (!this.#places.has(loop)) this.#places.set(loop, this.#places.size);
+    for (const node of loop.members)
+      this.#holders.set(node, (this.#holders.get(node) ?? new Set()).add(loop));
+  }
+
+  /** In the order in which they were added. */
+  touching({ members }: Loop): Loop[] {
+    const found = new Set([...members].flatMap((node) => [...(this.#holders.get(node) ?? [])]));
+    return [...found].sort((a, b) => this.#places.get(a)! - this.#places.get(b)!);
+  }
+}
+
+function loopOf(jump: Jump, ordinary: Map<string, Node>, onward: Onward): Loop {
   const { origin, targets } = jump;
-  const listed =
-    origin.step.loop_body &&
-    nodes.filter((node) => isOrdinary(node) && origin.step.loop_body!.includes(node.step.id));
+  const listed = origin.step.loop_body?.map((id) => ordinary.get(id)!);
   const starts = [...targets, ...(listed ?? [])];
-  const upToOrigin = closure([origin], (node) => node.needs);
-  const path = [...closure(starts, (node) => later.get(node)!)].filter((node) => upToOrigin.has(node));
+  const ahead = onward(starts, [origin]);
+  const upToOrigin = closure([origin], (node) => [...node.needs].filter((need) => ahead.has(need)));
+  const path = [...ahead].filter((node) => upToOrigin.has(node));
   const members = new Set([...starts, ...path]);
   // A list that names a step on the way also calls its other steps in every pass.
   const beside = [...members]
@@ -62,40 +91,39 @@ function belongTogether(a: Loop, b: Loop): boolean {
 
 function merged(loops: Loop[]): Loop[] {
   const kept: Loop[] = [];
+  const known = new LoopIndex();
   for (const loop of loops.toSorted((a, b) => a.members.size - b.members.size)) {
-    const partner = kept.find((other) => belongTogether(other, loop));
+    const partner = known.touching(loop).find((other) => belongTogether(other, loop));
     if (!partner) kept.push(loop);
     else {
       for (const node of loop.members) partner.members.add(node);
       for (const [jump, rerun] of loop.reruns) partner.reruns.set(jump, rerun);
     }
+    known.add(partner ?? loop);
   }
   return kept.length < loops.length ? merged(kept) : kept;
 }
 
-function checkStructure(loops: Loop[], later: Map<Node, Node[]>, report: Report): void {
+function checkStructure(loops: Loop[], onward: Onward, report: Report): void {
   const refuse = (jump: Jump, message: string, hint: string): void =>
     report({ path: [...jump.path, "goto"] }, { code: "unsupported-flow", message, hint });
-  for (const [index, loop] of loops.entries()) {
+  const smaller = new LoopIndex();
+  for (const loop of loops) {
     const { members } = loop;
     const [first] = loop.reruns.keys();
-    const crossed = loops
-      .slice(0, index)
-      .find(
-        (other) => !isInside(other.members, members) && [...other.members].some((node) => members.has(node)),
-      );
-    const trailing = [
-      ...closure(
-        originsOf(loop).flatMap((origin) => later.get(origin)!),
-        (node) => later.get(node)!,
-      ),
-    ].filter((node) => isOrdinary(node) && members.has(node));
+    const crossed = smaller.touching(loop).find((other) => !isInside(other.members, members));
+    smaller.add(loop);
+    const origins = originsOf(loop);
+    const reached = onward(origins, members);
+    const trailing = [...members].filter(
+      (node) => isOrdinary(node) && [...node.needs].some((need) => reached.has(need)),
+    );
     if (crossed || trailing.length > 0)
       refuse(
         first!,
         crossed
           ? `the loop over ${namesOf(members)} overlaps the loop over ${namesOf(crossed.members)}`
-          : `the loops that ${namesOf(originsOf(loop))} close overlap, since ${namesOf(trailing)} would run before all have passed`,
+          : `the loops that ${namesOf(origins)} close overlap, since ${namesOf(trailing)} would run before all have passed`,
         "let one jump go back far enough that its loop holds all of the other",
       );
     const heads = headsOf(loop);
@@ -109,25 +137,26 @@ function checkStructure(loops: Loop[], later: Map<Node, Node[]>, report: Report)
 
 /** Finds the loops, and puts each node and each loop into the smallest one that holds it. */
 export function findLoops(nodes: Node[], labelFor: (wanted: string) => string, report: Report): Loop[] {
-  const later = new Map(nodes.map((node): [Node, Node[]] => [node, []]));
-  for (const node of nodes) for (const need of node.needs) later.get(need)!.push(node);
+  const onward = onwardAmong(nodes);
+  const ordinary = new Map(nodes.filter(isOrdinary).map((node) => [node.step.id, node]));
   const jumps = nodes
     .flatMap((node) => node.jumps)
     .filter(({ isBack, on }) => isBack && on !== "max_iterations");
-  const loops = merged(jumps.map((jump) => loopOf(jump, nodes, later))).sort(
+  const loops = merged(jumps.map((jump) => loopOf(jump, ordinary, onward))).sort(
     (a, b) => a.members.size - b.members.size,
   );
-  checkStructure(loops, later, report);
-  for (const [index, loop] of loops.entries()) {
+  checkStructure(loops, onward, report);
+  const larger = new LoopIndex();
+  for (const loop of loops.toReversed()) {
+    loop.loop = larger.touching(loop).findLast((outer) => isInside(loop.members, outer.members));
+    larger.add(loop);
+  }
+  for (const loop of loops) {
     loop.label = labelFor(`${originsOf(loop)[0]!.root.step.id}-loop`);
-    loop.loop = loops.slice(index + 1).find((outer) => isInside(loop.members, outer.members));
     for (const node of loop.members) node.loop ??= loop;
     // In a loop that two jumps share, each runs again all that follows its targets.
     for (const jump of [...loop.reruns.keys()].filter(({ origin }) => !origin.step.loop_body))
-      loop.reruns.set(
-        jump,
-        closure(jump.targets, (node) => later.get(node)!),
-      );
+      loop.reruns.set(jump, onward(jump.targets, loop.members));
   }
   return loops;
 }

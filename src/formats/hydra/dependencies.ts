@@ -2,7 +2,6 @@
 import { posix } from "node:path";
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import { suggest } from "../../plan/nearest.js";
-import { findCycles, topologicalOrder } from "../../plan/order.js";
 import { quote, someOf } from "../../plan/refusal.js";
 import { isRouted, type Pipeline, pathOf, type StepSpec } from "./pipeline.js";
 
@@ -11,6 +10,7 @@ export const isGlob = (path: string): boolean => /[*?]/.test(path);
 export class Dependencies {
   readonly byId = new Map<string, StepSpec>();
   readonly #producers = new Map<string, StepSpec[]>();
+  readonly #sessions = new Map<StepSpec, StepSpec>();
 
   /** The steps' paths have their inputs filled in. */
   constructor(
@@ -85,30 +85,13 @@ export class Dependencies {
   sessionOf(step: StepSpec): StepSpec {
     const chain = new Set([step]);
     for (const each of chain)
-      if (each.resume !== undefined && !each.fork) chain.add(this.byId.get(each.resume) ?? each);
-    return [...chain].at(-1)!;
+      if (each.resume !== undefined && !each.fork && !this.#sessions.has(each))
+        chain.add(this.byId.get(each.resume) ?? each);
+    const last = [...chain].at(-1)!;
+    const first = this.#sessions.get(last) ?? last;
+    for (const each of chain) this.#sessions.set(each, first);
+    return first;
   }
 }
 
-/** The items with each after those that it needs. Undefined if they wait in a circle, which is then reported. */
-export function inOrder<T>(
-  items: T[],
-  needsOf: (item: T) => Iterable<T>,
-  onCycle: (cycle: T[]) => void,
-): T[] | undefined {
-  const position = new Map(items.map((item, at) => [item, at]));
-  const before = items.map((item) => [...needsOf(item)].map((need) => position.get(need)!));
-  const order = topologicalOrder(before);
-  if (order.length === items.length) return order.map((at) => items[at]!);
-  for (const cycle of findCycles(before, order)) onCycle(cycle.map((at) => items[at]!));
-  return undefined;
-}
-
 export const circleOf = (names: string[]): string => [...names.slice(0, 200), names[0]].join(" -> ");
-
-/** All that `next` leads to from `starts`, and those. */
-export function closure<T>(starts: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
-  const found = new Set(starts);
-  for (const item of found) for (const other of next(item)) found.add(other);
-  return found;
-}

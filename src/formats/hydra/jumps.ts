@@ -3,9 +3,10 @@ import type { KeyPath } from "../../compiler/diagnostic.js";
 import { MOST_STEPS } from "../../plan/plan.js";
 import { quote } from "../../plan/refusal.js";
 import type { Context } from "./action.js";
-import { circleOf, closure, inOrder } from "./dependencies.js";
+import { circleOf } from "./dependencies.js";
 import type { Unit } from "./layout.js";
 import { isRouted, pathOf, type StepSpec } from "./pipeline.js";
+import { inOrder, leadsTo, nearest } from "./search.js";
 
 export const [END, FAIL] = ["$end", "$fail"];
 const DEEPEST_CHAIN = 1000;
@@ -75,6 +76,8 @@ export function routesOf(step: StepSpec, { dependencies, report }: Context): Rou
   });
 }
 
+export const goesBack = ({ jumps }: Node): boolean => jumps.some(({ isBack }) => isBack);
+
 /** Builds the nodes. Undefined if the steps' own dependencies go in a circle. */
 export function nodesOf(
   context: Context,
@@ -121,7 +124,10 @@ export function nodesOf(
     [...roots].map(([step, node]) => [node, new Set(needs.get(step)!.map((need) => roots.get(need)!))]),
   );
   const called = new Map([...roots.values()].map((root) => [root, new Map<StepSpec, Node>()]));
-  const upTo = (root: Node): Set<Node> => closure([root], (node) => before.get(node)!);
+  const neededBy = (root: Node): Set<Node> => before.get(root)!;
+  const waitsFor = (later: Node, earlier: Node): boolean => leadsTo(later, earlier, neededBy);
+  /** The routed steps that `success` routes have led to from the ordinary steps followed so far. */
+  const afterSuccess = new Set<StepSpec>();
   const followsSuccess = (node: Node): boolean =>
     node.entries.some(
       ({ on, origin }) => on === "success" && (origin === origin.root || followsSuccess(origin)),
@@ -132,18 +138,23 @@ export function nodesOf(
     const root = chain[0]!;
     const ordinary = roots.get(step);
     if (ordinary)
-      return upTo(root).has(ordinary) || (ordinary.index < root.index && !upTo(ordinary).has(root))
+      return waitsFor(root, ordinary) || (ordinary.index < root.index && !waitsFor(ordinary, root))
         ? ordinary
         : undefined;
-    const earlier = [...upTo(root)].slice(1).flatMap((node) => called.get(node)!.get(step) ?? []);
-    return chain.find((node) => node.step === step) ?? earlier.find(followsSuccess);
+    const own = chain.find((node) => node.step === step);
+    if (own || !afterSuccess.has(step)) return own;
+    const caller = nearest(root, neededBy, (node) => {
+      const earlier = called.get(node)!.get(step);
+      return node !== root && earlier !== undefined && followsSuccess(earlier);
+    });
+    return caller && called.get(caller)!.get(step);
   };
 
   const jumpBack = (jump: Jump, steps: StepSpec[], chain: Node[]): void => {
     const { origin, path } = jump;
     for (const step of steps) {
       const target = behind(step, chain) ?? roots.get(step);
-      if (target && (target.root === origin.root || !upTo(target.root).has(origin.root))) {
+      if (target && (waitsFor(origin.root, target.root) || !waitsFor(target.root, origin.root))) {
         jump.targets.push(target);
         if (target.root !== origin.root) before.get(origin.root)!.add(target.root);
       } else {
@@ -189,7 +200,10 @@ export function nodesOf(
       }
     }
   };
-  for (const root of roots.values()) follow([root]);
+  for (const root of roots.values()) {
+    follow([root]);
+    for (const node of called.get(root)!.values()) if (followsSuccess(node)) afterSuccess.add(node.step);
+  }
 
   // Hydra runs in layers, so a routed step can count on the steps of earlier layers, and on no others.
   const layers = new Map<StepSpec, number>();
@@ -201,7 +215,7 @@ export function nodesOf(
   const withChain = (root: Node): Node[] => [root, ...called.get(root)!.values()];
   for (const node of nodes) {
     const isEarlier = (need: Node): boolean =>
-      layers.get(need.step)! < layers.get(node.root.step)! && !upTo(need).has(node.root);
+      layers.get(need.step)! < layers.get(node.root.step)! && !waitsFor(need, node.root);
     const waited =
       before.get(node) ??
       needs

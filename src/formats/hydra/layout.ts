@@ -2,7 +2,7 @@
 import { bodyOf } from "../../plan/copies.js";
 import type { Repeat, Step } from "../../plan/plan.js";
 import { afterEndOf } from "../yaml/lowering.js";
-import { inOrder } from "./dependencies.js";
+import { inOrder } from "./search.js";
 
 /** A step or a loop. */
 export interface Unit {
@@ -22,9 +22,12 @@ export const lineOf = (unit: Unit): Unit[] => [...(unit.loop ? lineOf(unit.loop)
 
 export function uniqueLabels(taken: Iterable<string>): (wanted: string) => string {
   const used = new Set(taken);
+  const numbers = new Map<string, number>();
   return (wanted) => {
     let label = wanted;
-    for (let number = 2; used.has(label); number++) label = `${wanted}~${number}`;
+    let number = numbers.get(wanted) ?? 1;
+    while (used.has(label)) label = `${wanted}~${++number}`;
+    numbers.set(wanted, number);
     used.add(label);
     return label;
   };

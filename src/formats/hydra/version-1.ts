@@ -5,18 +5,18 @@ import { quote } from "../../plan/refusal.js";
 import { all, any, hasStatus, op, outputOf } from "../yaml/lowering.js";
 import { actionOf, type Context, checkOf } from "./action.js";
 import { findLoops, type Loop } from "./back-jumps.js";
-import { circleOf, closure } from "./dependencies.js";
-import { END, FAIL, type Jump, type Node, nodesOf, routesOf } from "./jumps.js";
-import { idOf, layOut, lineOf, siblingNeeds, type Unit, uniqueLabels } from "./layout.js";
+import { circleOf } from "./dependencies.js";
+import { END, FAIL, goesBack, type Jump, type Node, nodesOf, routesOf } from "./jumps.js";
+import { idOf, layOut, lineOf, uniqueLabels } from "./layout.js";
 import { isRouted, pathOf, type StepSpec } from "./pipeline.js";
 import { checkResumers, checkRoutes } from "./route-checks.js";
+import { shareCalls } from "./shared-calls.js";
 
 /** What a step with routes sets: where they lead, whether that is back, and whether it may go back no more. */
 export const [GOTO, BACK, EXHAUSTED] = [`${INTERNAL}goto`, `${INTERNAL}back`, `${INTERNAL}exhausted`];
 
 const gotoOf = (jump: Jump): string => jump.goto.join(", ");
 const isEscape = ({ on }: Jump): boolean => on === "max_iterations";
-const goesBack = ({ jumps }: Node): boolean => jumps.some(({ isBack }) => isBack);
 const isExhausted = (node: Node): Expr => (goesBack(node) ? outputOf(idOf(node), EXHAUSTED) : false);
 const isTaken = (jump: Jump): Expr =>
   isEscape(jump) ? isExhausted(jump.origin) : op("eq", outputOf(idOf(jump.origin), GOTO), gotoOf(jump));
@@ -124,30 +124,6 @@ function repeatOf({ reruns }: Loop): Repeat {
           }
         : undefined,
   };
-}
-
-/** A step that routes reach from side by side runs once. Where one caller follows the other, it runs for each. */
-function shareCalls(nodes: Node[], loops: Loop[]): Node[] {
-  const kept = new Set(nodes);
-  const firsts = new Map<StepSpec, Node[]>();
-  for (const node of nodes.filter((each) => each !== each.root && !goesBack(each))) {
-    const earlier = firsts.get(node.step) ?? [];
-    const needs = earlier.length > 0 ? siblingNeeds([...kept, ...loops]) : undefined;
-    const upTo = (unit: Unit): Set<Unit> => closure([unit], (each) => needs!.get(each)!);
-    const twin = earlier.find(
-      (other) => other.loop === node.loop && !upTo(node).has(other) && !upTo(other).has(node),
-    );
-    if (!twin) {
-      firsts.set(node.step, [...earlier, node]);
-      continue;
-    }
-    kept.delete(node);
-    twin.entries.push(...node.entries);
-    for (const need of node.needs) twin.needs.add(need);
-    for (const jump of node.jumps) jump.origin = twin;
-    for (const other of kept) if (other.needs.delete(node)) other.needs.add(twin);
-  }
-  return [...kept];
 }
 
 /** `isWanted` has each step's `when`. Undefined after an error. */

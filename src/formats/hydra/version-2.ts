@@ -5,9 +5,10 @@ import type { ActionStep, Expr, OutputRef, Repeat, Step } from "../../plan/plan.
 import { quote } from "../../plan/refusal.js";
 import { all, op, outputOf } from "../yaml/lowering.js";
 import { actionOf, type Context } from "./action.js";
-import { circleOf, closure } from "./dependencies.js";
+import { circleOf } from "./dependencies.js";
 import { idOf, layOut, lineOf, siblingNeeds, type Unit } from "./layout.js";
 import { type LoopSpec, pathOf, type StepSpec } from "./pipeline.js";
+import { leadsTo, ranksOf } from "./search.js";
 
 interface StepUnit extends Unit {
   step: StepSpec;
@@ -75,17 +76,21 @@ function loopUnit(
 
 function checkResumers(units: Units, loops: LoopUnit[], { dependencies, report }: Context): void {
   const needs = siblingNeeds([...units.values(), ...loops]);
-  const follows = (a: Unit, b: Unit): boolean => {
-    const [later, earlier] = a.loop === b.loop ? [a, b] : [lineOf(a)[0]!, lineOf(b)[0]!];
-    return closure([later], (unit) => needs.get(unit)!).has(earlier);
-  };
-  const resumers = new Map<StepSpec, StepUnit[]>();
-  for (const unit of [...units.values()].filter(({ step }) => step.resume !== undefined && !step.fork)) {
+  const neededBy = (unit: Unit): Set<Unit> => needs.get(unit)!;
+  const outermost = (unit: Unit): Unit => lineOf(unit)[0]!;
+  const follows = (a: Unit, b: Unit): boolean =>
+    a.loop === b.loop ? leadsTo(a, b, neededBy) : leadsTo(outermost(a), outermost(b), neededBy);
+  const rankOf = ranksOf([...needs.keys()], neededBy);
+  const resumers = [...units.values()]
+    .filter(({ step }) => step.resume !== undefined && !step.fork)
+    .sort((a, b) => rankOf(outermost(a)) - rankOf(outermost(b)) || rankOf(a) - rankOf(b));
+  // In this order, one that follows the last follows all.
+  const latest = new Map<StepSpec, StepUnit>();
+  for (const unit of resumers) {
     const session = dependencies.sessionOf(unit.step);
-    const others = resumers.get(session) ?? [];
-    resumers.set(session, [...others, unit]);
-    const rival = others.find((other) => !follows(unit, other) && !follows(other, unit));
-    if (rival)
+    const rival = latest.get(session);
+    latest.set(session, unit);
+    if (rival && !follows(unit, rival) && !follows(rival, unit))
       report(
         { path: pathOf(unit.step, "resume") },
         {
