@@ -91,3 +91,24 @@ test("a failure cancels the rest, and a resume takes it up", async () => {
   expect(outcomes(run)).toEqual({ bad: "failed", slow: "cancelled", next: "cancelled" });
   expect((await folder.json(["resume", "last"])).status).toBe("succeeded");
 });
+
+test.each([
+  ["NOT OK", 1, "first aside"],
+  ["OK", 0, "first middle aside last"],
+])(
+  "after %s, a step in the middle of a conversation can be resumed only if it ran",
+  async (said, code, order) => {
+    const folder = new Folder();
+    folder.agents({ first: says(said) });
+    const steps = [
+      ask("first", { verdict }),
+      ask("middle", { resume: "first", when: "steps.first.verdict == 'OK'" }),
+      ask("aside", { resume: "first", after: "middle" }),
+      ask("last", { resume: "middle", after: "aside" }),
+    ];
+    const run = await folder.flow({ version: 2, steps }, code);
+    expect(folder.order()).toBe(order);
+    if (code === 0) expect(folder.prompt("last")).toMatch(/do first.*middle 1.*aside 1.*do last$/s);
+    else expect(stepOf(run, "last").error).toContain("which was skipped");
+  },
+);

@@ -2,9 +2,9 @@
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import type { ReplyCheck } from "../../plan/action.js";
 import { INTERNAL, literalOf, variable } from "../../plan/expr.js";
-import type { ActionStep, Json } from "../../plan/plan.js";
+import type { ActionStep, Expr, Json } from "../../plan/plan.js";
 import { quote } from "../../plan/refusal.js";
-import { given, outputOf } from "../yaml/lowering.js";
+import { given, op, outputOf } from "../yaml/lowering.js";
 import { type Dependencies, isGlob } from "./dependencies.js";
 import { BadPattern, translatePattern } from "./pattern.js";
 import { type Pipeline, pathOf, type StepSpec } from "./pipeline.js";
@@ -92,6 +92,22 @@ export function checkOf(step: StepSpec, report: Report): ReplyCheck | undefined 
 
 const conversationIn = (session: StepSpec): string => `${INTERNAL}session:${session.id}`;
 
+/** A step that may be skipped has a variable of its own, which follows the conversation once that step has run. */
+function conversationsAfter(step: StepSpec, id: string, dependencies: Dependencies): Record<string, Expr> {
+  const session = dependencies.sessionOf(step);
+  const latest = outputOf(id, "conversation");
+  const set: Record<string, Expr> = { [conversationIn(session)]: latest };
+  for (const other of dependencies.skippableIn(session))
+    set[conversationIn(other)] =
+      other === step ? latest : op("case", variable(conversationIn(other)), latest, null);
+  return set;
+}
+
+function conversationOf(target: StepSpec, dependencies: Dependencies): Expr {
+  const session = dependencies.sessionOf(target);
+  return variable(conversationIn(dependencies.skippableIn(session).includes(target) ? target : session));
+}
+
 /** `mayLack` says whether it can do without a file that it injects. */
 export function actionOf(
   step: StepSpec,
@@ -120,7 +136,7 @@ export function actionOf(
     attempts: step.retry > 0 ? step.retry + 1 : undefined,
     timeout: step.timeout ?? 0,
     locks: target && !step.fork ? [`session:${session.id}`] : undefined,
-    set: { [conversationIn(session)]: outputOf(id, "conversation") },
+    set: conversationsAfter(step, id, dependencies),
     do: {
       kind: "agent",
       with: given({
@@ -134,7 +150,7 @@ export function actionOf(
         output: step.output,
         check: check && literalOf(check as unknown as Json),
         session: session.id,
-        continues: target && variable(conversationIn(dependencies.sessionOf(target))),
+        continues: target && conversationOf(target, dependencies),
         must_continue:
           target && version === 2 ? `it resumes ${quote(target.id)}, which was skipped` : undefined,
         compact_above: target && step.compact_before_resume,

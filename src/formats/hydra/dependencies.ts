@@ -11,6 +11,7 @@ export class Dependencies {
   readonly byId = new Map<string, StepSpec>();
   readonly #producers = new Map<string, StepSpec[]>();
   readonly #sessions = new Map<StepSpec, StepSpec>();
+  #skippable: StepSpec[] | undefined;
 
   /** The steps' paths have their inputs filled in. */
   constructor(
@@ -91,6 +92,16 @@ export class Dependencies {
     const first = this.#sessions.get(last) ?? last;
     for (const each of chain) this.#sessions.set(each, first);
     return first;
+  }
+
+  /** In version 2, the resumed steps that would add to this conversation, but may be skipped. */
+  skippableIn(session: StepSpec): StepSpec[] {
+    this.#skippable ??= [...new Set(this.pipeline.steps.map(({ resume }) => resume))]
+      .flatMap((id) => (id === undefined ? [] : (this.byId.get(id) ?? [])))
+      .filter(
+        (step) => this.pipeline.version === 2 && step.when !== undefined && this.sessionOf(step) !== step,
+      );
+    return this.#skippable.filter((step) => this.sessionOf(step) === session);
   }
 }
 
