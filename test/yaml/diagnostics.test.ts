@@ -187,3 +187,11 @@ test.each([
   });
   expect(status).toBe(0);
 });
+
+test.each([
+  [hydra(`a, when: "inputs.x in ('a', 'b')"`), /inputs.level == 'high'/],
+  [second("a, when: high"), /steps.ID.verdict/],
+  [`workdir: ~/out\n${hydra("a")}`, /write the path out/],
+])("%j gets a hint that works", async (text, hint) => {
+  expect((await new Folder().check(text)).diagnostics.at(-1)!.hint).toMatch(hint);
+});

@@ -253,3 +253,16 @@ test("a dry run shows each prompt and leaves nothing behind", async () => {
   ]);
   expect([readdirSync(folder.repo), folder.calls(), dry.warnings]).toEqual([["flow.yaml"], [], []]);
 });
+
+test("a version may stand in quotes, and a condition may be yes or no", async () => {
+  const folder = new Folder();
+  await folder.flow(`version: "1"\nsteps: [{ id: a, prompt: p, when: no }, { id: b, prompt: p, when: yes }]`);
+  expect(folder.order()).toBe("b");
+});
+
+test("a folder is not injected, nor passed over in a loop", async () => {
+  const folder = new Folder();
+  folder.write("logs/one.txt", "text");
+  const run = await folder.flow([ask("a", { inject: "logs", routes: [{ if: "failure", goto: "a" }] })], 1);
+  expect(JSON.stringify(run.steps)).toContain("write logs/*");
+});

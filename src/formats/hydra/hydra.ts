@@ -106,6 +106,16 @@ export function lower(document: YamlDocument, request: WorkflowRequest): Lowered
   const inputs = new Inputs(written, request.inputs, report);
   const pipeline = withInputs(written, inputs);
   const folder = posix.normalize(pipeline.workdir || ".").replace(/(?<=.)\/$/, "");
+  if (/^~(\/|$)/.test(pipeline.workdir ?? ""))
+    report(
+      { path: ["workdir"] },
+      {
+        severity: "warning",
+        code: "invalid-value",
+        message: "this is a folder named ~, and not your home",
+        hint: "write the path out",
+      },
+    );
   for (const step of pipeline.steps) checkStep(step, folder, report);
   const dependencies = new Dependencies(pipeline, report);
   const conditions = { version, inputs, steps: dependencies.byId, report };

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import {
   between,
+  booleanOrSame,
   entries,
   flag,
   jsonMapping,
@@ -17,11 +18,14 @@ const oneOrMore = z.pipe(
   z.array(name),
 );
 const targets = z.pipe(oneOrMore, z.array(name).check(z.minLength(1)));
-const condition = z.union([name, z.boolean()]);
+const condition = z.pipe(z.transform(booleanOrSame), z.union([name, z.boolean()]));
 
 const TOP = {
   name,
-  version: z.literal([1, 2]),
+  version: z.pipe(
+    z.transform((value: unknown) => (value === "1" || value === "2" ? Number(value) : value)),
+    z.literal([1, 2]),
+  ),
   description: text,
   inputs: mapping,
   defaults: mapping,

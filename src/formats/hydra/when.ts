@@ -11,6 +11,10 @@ import type { Inputs } from "./inputs.js";
 import type { StepSpec } from "./pipeline.js";
 
 const CONSTANTS: Record<string, Expr> = { True: true, False: false, None: null };
+const EXAMPLES = {
+  1: "compare inputs with text in quotes, as in inputs.level == 'high' or inputs.level == 'top'",
+  2: "compare inputs.NAME or steps.ID.verdict with text in quotes",
+};
 
 export interface ConditionContext {
   version: 1 | 2;
@@ -117,7 +121,11 @@ export function readCondition(source: string | boolean, path: KeyPath, context: 
   };
 
   const bare = source.replace(/^\s*\{\{(.*)\}\}\s*$/s, "$1");
-  return truthOf(
-    fold(parseCondition(bare, resolve, (fragment, finding) => report({ path, fragment }, finding))),
-  );
+  const reportSyntax: Parameters<typeof parseCondition>[2] = (fragment, finding) => {
+    // The parser's own examples name steps in ways that these files do not allow.
+    const isForeign =
+      typeof finding.hint === "string" && finding.hint.includes(version === 1 ? "steps." : "FIELD");
+    report({ path, fragment }, isForeign ? { ...finding, hint: EXAMPLES[version] } : finding);
+  };
+  return truthOf(fold(parseCondition(bare, resolve, reportSyntax)));
 }

@@ -14,12 +14,9 @@ export const between = (least: number, most: number) => z.int().check(z.gte(leas
 export const seconds = z.number().check(z.gt(0), z.lte(604_800));
 
 /** YAML 1.1 has more words for a boolean. */
-export const flag = z.pipe(
-  z.transform((value: unknown) =>
-    typeof value === "string" && /^(yes|no|on|off)$/i.test(value) ? /^(yes|on)$/i.test(value) : value,
-  ),
-  z.boolean(),
-);
+export const booleanOrSame = (value: unknown): unknown =>
+  typeof value === "string" && /^(yes|no|on|off)$/i.test(value) ? /^(yes|on)$/i.test(value) : value;
+export const flag = z.pipe(z.transform(booleanOrSame), z.boolean());
 
 /** Brackets name the copies of a step. */
 export const stepId = name.check(

@@ -33,6 +33,11 @@ export async function filesFor(
 ): Promise<string[]> {
   const isGlob = /[*?]/.test(files);
   const paths = isGlob ? await matchesOf(files, folder) : [resolve(folder, files)].filter(isFile);
+  if (!isGlob && paths.length === 0 && existsSync(resolve(folder, files)))
+    throw failure(
+      `${quote(files)}, for its prompt, is not a file`,
+      `for the files in a folder, write ${join(files, "*")}`,
+    );
   if (!isGlob && !optional && paths.length === 0)
     throw failure(
       `the file ${quote(files)} for its prompt is not in ${folder}`,
