@@ -33,6 +33,7 @@ function happeningOf(store: Store, { row, graph, state }: StoredTask, event: Eve
         kind: "finished",
         attempt,
         outputs: outputsOf(attempt, store.blobs),
+        reply: attempt.answer && store.blobs.get(attempt.answer),
         trace: traceOf(store, row.id, step.id, attempt),
       };
     }

@@ -266,3 +266,11 @@ test("a folder is not injected, nor passed over in a loop", async () => {
   const run = await folder.flow([ask("a", { inject: "logs", routes: [{ if: "failure", goto: "a" }] })], 1);
   expect(JSON.stringify(run.steps)).toContain("write logs/*");
 });
+
+test("the run's folder holds a reply as it was given", async () => {
+  const folder = new Folder();
+  folder.agents({ a: "printf 'text\\n\\n'" });
+  await folder.flow([ask("a")]);
+  const [run] = readdirSync(`${folder.repo}/.hydra/runs`);
+  expect(folder.read(`.hydra/runs/${run}/steps/a/output.md`)).toBe("text\n\n");
+});

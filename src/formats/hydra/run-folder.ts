@@ -71,7 +71,7 @@ class RunFolder {
   }
 
   #finished(
-    { step: { name: step }, attempt, outputs, trace }: Extract<Happening, { kind: "finished" }>,
+    { step: { name: step }, attempt, outputs, reply, trace }: Extract<Happening, { kind: "finished" }>,
     iteration: number,
     log: (event: string, fields: object) => void,
   ): void {
@@ -85,7 +85,7 @@ class RunFolder {
       num_turns: turns ?? null,
     };
     this.#append("agent-trace.log", `=== ${step}, execution ${iteration}, attempt ${number}\n${trace}\n`);
-    this.#write(join(folder, "output.md"), asText(outputs.result ?? ""));
+    this.#write(join(folder, "output.md"), reply ?? asText(outputs.result ?? ""));
     if (outputs.check !== undefined) {
       this.#write(join(folder, "check.txt"), asText(outputs.check));
       log("check", { step, passed: state === "succeeded", verdict: outputs.verdict });

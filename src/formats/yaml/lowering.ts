@@ -31,7 +31,14 @@ export type Happening = { at: number } & (
   | { kind: "ended"; succeeded: boolean; reason?: string }
   | { kind: "started" | "retried"; step: ActionStep; attempt: number }
   | { kind: "compacted"; step: ActionStep; before: number; after: number }
-  | { kind: "finished"; step: ActionStep; attempt: AttemptRecord; outputs: Outputs; trace: string }
+  | {
+      kind: "finished";
+      step: ActionStep;
+      attempt: AttemptRecord;
+      outputs: Outputs;
+      reply?: string;
+      trace: string;
+    }
   | { kind: "set"; step: ActionStep; values: Record<string, Expr> }
 );
 
