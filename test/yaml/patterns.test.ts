@@ -10,6 +10,8 @@ test.each([
   ["\\Aok\\Z", "OK", "ok\n"],
   ["^ok$", "ok\n", "x\nok"],
   ["(?m)^ok$", "x\nok\ny", "x\rok"],
+  ["(?x)通\u3000过", "通\u3000过", "通过"],
+  ["^hayır, iyi", "HAYIR, İYİ", "hayer, iyi"],
   ["a.b", "a\rb", "a\nb"],
   ["(?s:a.)b", "a\nb", "ab"],
   ["(?x) a b  # note", "ab", "a b"],
@@ -27,12 +29,24 @@ test.each([
   expect([found(pattern, yes), found(pattern, no)]).toEqual([true, false]);
 });
 
-test.each(["(a", "a)", "[a", "*a", "a**", "\\q", "a\\", "(?<n>a)", "a(?i)", "[z-a]", "\\2(a)", "a{3,1}"])(
-  "%s is refused",
-  (pattern) => {
-    expect(() => translatePattern(pattern)).toThrow(BadPattern);
-  },
-);
+test.each([
+  "(a",
+  "a)",
+  "[a",
+  "*a",
+  "a**",
+  "^*ok",
+  "\\b+",
+  "\\q",
+  "a\\",
+  "(?<n>a)",
+  "a(?i)",
+  "[z-a]",
+  "\\2(a)",
+  "a{3,1}",
+])("%s is refused", (pattern) => {
+  expect(() => translatePattern(pattern)).toThrow(BadPattern);
+});
 
 test("a pattern that would never end fails its step", () => {
   expect(

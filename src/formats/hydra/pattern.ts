@@ -12,6 +12,11 @@ const END = "(?![^])";
 const literal = (code: number): string =>
   /[a-z0-9]/i.test(String.fromCodePoint(code)) ? String.fromCodePoint(code) : `\\u{${code.toString(16)}}`;
 
+/** Python takes the dotted and the dotless i for cases of one letter. */
+const LETTER_I = "iI\u0130\u0131";
+const character = (code: number, flags: string): string =>
+  !flags.includes("a") && LETTER_I.includes(String.fromCodePoint(code)) ? `[${LETTER_I}]` : literal(code);
+
 /** Groups get names of their own, since an atomic group needs one that Python does not count. */
 class Translator {
   #at = 0;
@@ -48,7 +53,7 @@ class Translator {
   }
 
   #skip(flags: string): void {
-    while (this.#take(/\(\?#[^)]*\)/y) || (flags.includes("x") && this.#take(/\s|#.*/y)));
+    while (this.#take(/\(\?#[^)]*\)/y) || (flags.includes("x") && this.#take(/[ \t-\r]|#[^\n]*/y)));
   }
 
   #quantifier(): string | undefined {
@@ -58,10 +63,12 @@ class Translator {
 
   #repeated(flags: string): string {
     if (this.#quantifier()) throw new BadPattern("there is nothing to repeat");
+    const isAnchor = /^(?:[$^]|\\[AZzbB])/.test(this.source.slice(this.#at, this.#at + 2));
     const atom = this.#atom(flags);
     this.#skip(flags);
     const quantifier = this.#quantifier();
     if (!quantifier) return atom;
+    if (isAnchor) throw new BadPattern("there is nothing to repeat");
     const mode = this.#take(/[?+]/y)?.[0] ?? "";
     return mode === "+" ? this.#atomic(`(?:${atom})${quantifier}`) : `(?:${atom})${quantifier}${mode}`;
   }
@@ -78,7 +85,7 @@ class Translator {
     if (char === ".") return flags.includes("s") ? "[^]" : "[^\\n]";
     if (char === "^") return flags.includes("m") ? "(?<![^\\n])" : START;
     if (char === "$") return flags.includes("m") ? "(?![^\\n])" : `(?=\\n?${END})`;
-    if (char !== "\\") return literal(char.codePointAt(0)!);
+    if (char !== "\\") return character(char.codePointAt(0)!, flags);
     const word = `[${CLASSES.w[Number(flags.includes("a"))]}]`;
     const anchors: Record<string, string> = {
       A: START,
@@ -92,7 +99,7 @@ class Translator {
     const reference = this.#take(/(?![0-7]{3})[1-9]\d?/y);
     if (reference) return this.#reference(Number(reference[0]));
     const escaped = this.#escape(flags);
-    return typeof escaped === "number" ? literal(escaped) : escaped;
+    return typeof escaped === "number" ? character(escaped, flags) : escaped;
   }
 
   #reference(group: number | undefined): string {
