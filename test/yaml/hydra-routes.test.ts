@@ -194,6 +194,18 @@ test.each([
     "a b c d a c d",
   ],
   [
+    "an inner jump reaches a step that the outer pass left out",
+    [
+      ask("a"),
+      ask("b", { after: "a" }),
+      ask("c", { after: "b", ...gate, ...routes({ failure: "b" }) }),
+      ask("d", { after: "c", loop_body: ["a", "c"], ...gate, ...routes({ failure: "a" }) }),
+    ],
+    { c: says("pass", "fail", "pass"), d: SECOND },
+    0,
+    "a b c d a c b c d",
+  ],
+  [
     "one handler for steps side by side",
     [ask("a", routes({ failure: "h" })), ask("b", routes({ failure: "h" })), routed("h")],
     { a: "false", b: "false" },

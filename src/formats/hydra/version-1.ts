@@ -40,18 +40,16 @@ function conditionOf(node: Node): Expr {
   const isAgain = (loop: Loop): Expr => op("gt", { var: idOf(loop) }, 1);
   const jumpsOf = (loop: Loop, counts: (jump: Jump, rerun: Set<Node>) => boolean): Jump[] =>
     [...loop.reruns].filter((entry) => counts(...entry)).map(([jump]) => jump);
+  // The innermost loop that is repeating decides, even in an outer pass that left the step out.
   if (node === node.root)
-    return all(
-      ...loops.map((loop) =>
-        any(
-          op("not", isAgain(loop)),
-          wasCausedBy(
-            loop,
-            jumpsOf(loop, (_, rerun) => rerun.has(node)),
-          ),
-        ),
-      ),
-    );
+    return loops.reduce((outer: Expr, loop) => {
+      const isRerun = wasCausedBy(
+        loop,
+        jumpsOf(loop, (_, rerun) => rerun.has(node)),
+      );
+      const isFirst = op("not", isAgain(loop));
+      return outer === true ? any(isFirst, isRerun) : any(all(isFirst, outer), all(isAgain(loop), isRerun));
+    }, true);
   const returns = loops.map((loop) =>
     all(
       isAgain(loop),
