@@ -287,6 +287,16 @@ test.each([
     /b, c, d overlaps the loop over a, b, c|a, b, c overlaps/,
   ],
   [
+    "one list would send back by different lengths",
+    [
+      ask("a"),
+      ask("b", { after: "a", ...routes({ failure: ["x", "y"] }) }),
+      routed("x", routes({ success: "a" })),
+      routed("y", routes({ success: "b" })),
+    ],
+    /x, y run side by side/,
+  ],
+  [
     "are entered in the middle",
     [
       ask("s", routes({ success: "x", failure: "y" })),

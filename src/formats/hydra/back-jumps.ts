@@ -18,6 +18,9 @@ const isInside = (inner: Set<Node>, outer: Set<Node>): boolean => [...inner].eve
 const headsOf = (loop: Loop): Set<Node> => new Set([...loop.reruns.keys()].flatMap(({ targets }) => targets));
 const originsOf = (loop: Loop): Node[] => [...new Set([...loop.reruns.keys()].map(({ origin }) => origin))];
 
+const calledBy = (jumps: Jump[]): Node[] =>
+  jumps.flatMap((each) => (each.isBack ? [] : each.targets)).filter((node) => !isOrdinary(node));
+
 /** `starts` and what waits for them, as far as that could come before one of `bounds`. */
 type Onward = (starts: Node[], bounds: Iterable<Node>) => Set<Node>;
 
@@ -62,8 +65,6 @@ function loopOf(jump: Jump, ordinary: Map<string, Node>, onward: Onward): Loop {
     .filter(
       (each) => !each.isBack && each.targets.some((target) => !isOrdinary(target) && members.has(target)),
     );
-  const calledBy = (jumps: Jump[]): Node[] =>
-    jumps.flatMap((each) => (each.isBack ? [] : each.targets)).filter((node) => !isOrdinary(node));
   for (const node of closure(
     calledBy(beside).filter((node) => !members.has(node)),
     (each) => calledBy(each.jumps),
@@ -135,6 +136,29 @@ function checkStructure(loops: Loop[], onward: Onward, report: Report): void {
   }
 }
 
+/** Only one jump can begin a pass, so of two that a list sets off side by side, one would be lost. */
+function checkLists(nodes: Node[], loops: Loop[], report: Report): void {
+  const loopFor = new Map(loops.flatMap((loop) => [...loop.reruns.keys()].map((jump) => [jump, loop])));
+  for (const list of nodes.flatMap(({ jumps }) => jumps).filter((jump) => calledBy([jump]).length > 1)) {
+    const branches = calledBy([list]).map((head) =>
+      [...closure([head], (node) => calledBy(node.jumps))]
+        .flatMap(({ jumps }) => jumps)
+        .filter((jump) => loopFor.get(jump)?.members.has(list.origin)),
+    );
+    const leaving = branches.flat();
+    const ways = new Set(leaving.map(({ goto }) => goto.toSorted().join()));
+    if (ways.size > 1 && branches.every((branch) => leaving.some((jump) => !branch.includes(jump))))
+      report(
+        { path: [...list.path, "goto"] },
+        {
+          code: "unsupported-flow",
+          message: `${namesOf(new Set(leaving.map(({ origin }) => origin)))} run side by side, and jump back to different steps`,
+          hint: "let them jump to the same steps, or call one from the other",
+        },
+      );
+  }
+}
+
 /** Finds the loops, and puts each node and each loop into the smallest one that holds it. */
 export function findLoops(nodes: Node[], labelFor: (wanted: string) => string, report: Report): Loop[] {
   const onward = onwardAmong(nodes);
@@ -146,6 +170,7 @@ export function findLoops(nodes: Node[], labelFor: (wanted: string) => string, r
     (a, b) => a.members.size - b.members.size,
   );
   checkStructure(loops, onward, report);
+  checkLists(nodes, loops, report);
   const larger = new LoopIndex();
   for (const loop of loops.toReversed()) {
     loop.loop = larger.touching(loop).findLast((outer) => isInside(loop.members, outer.members));
