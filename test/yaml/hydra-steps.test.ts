@@ -274,3 +274,9 @@ test("the run's folder holds a reply as it was given", async () => {
   const [run] = readdirSync(`${folder.repo}/.hydra/runs`);
   expect(folder.read(`.hydra/runs/${run}/steps/a/output.md`)).toBe("text\n\n");
 });
+
+test("submit does not take a workflow's file for an objective", async () => {
+  const folder = new Folder();
+  const { code, stderr } = await folder.horde("submit", folder.file([ask("a")]));
+  expect([code, stderr]).toEqual([2, expect.stringContaining("--template")]);
+});

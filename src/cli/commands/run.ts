@@ -1,6 +1,6 @@
 import { runInBackground } from "../../operations/background.js";
 import { cancel } from "../../operations/cancel.js";
-import { Refusal } from "../../operations/errors.js";
+import { quote, Refusal } from "../../operations/errors.js";
 import { resume } from "../../operations/resume.js";
 import { type RunInput, run } from "../../operations/run.js";
 import { submit } from "../../operations/submit.js";
@@ -57,6 +57,11 @@ export const submitCommand: Handler = async (invocation) => {
   const [objective = options.objective] = invocation.args;
   if (invocation.args.length > 0 && options.objective !== undefined)
     throw new Refusal("the objective is given twice", "leave out --objective");
+  if (invocation.args.length > 0 && /^\S+\.(ya?ml|toml)$/i.test(objective!))
+    throw new Refusal(
+      `${quote(objective!)} looks like a workflow's file, and would be taken as the objective`,
+      "pass it as --template, or an objective as --objective",
+    );
   const submitted = await submit({ ...options, objective, template: invocation.text("template") });
   const { id, plan_hash, branch } = submitted;
   printAnnouncement({ ...submitted, task: id });
