@@ -5,7 +5,7 @@ import { exhaustedBudget } from "./budget.js";
 import { conclude } from "./conclude.js";
 import type { Event, Fact } from "./events.js";
 import { openQuestions } from "./exchange.js";
-import { haltReason, keepDeadline, TASK } from "./halt.js";
+import { deadlineOf, haltReason, keepDeadline, TASK } from "./halt.js";
 import { judge, passOver, rollBack } from "./judge.js";
 import { afterRateLimit, rolesLeft } from "./roles.js";
 import { unhandledFailures } from "./rules.js";
@@ -153,6 +153,8 @@ export function advance(schedule: Schedule, happened: readonly Fact[], condition
   startWhatCan(schedule, conditions, decision, emit);
   if (conditions.yields && schedule.running.length === 0)
     startWhatCan(schedule, { ...conditions, yields: undefined }, decision, emit);
+  if (decision.wakeAt !== undefined && deadlineOf(schedule) > conditions.now)
+    decision.wakeAt = Math.min(decision.wakeAt, deadlineOf(schedule));
   const ending = schedule.running.length === 0 ? endingOf(schedule, conditions, decision) : undefined;
   if (ending) emit(ending);
   return decision;

@@ -389,3 +389,42 @@ test("a task that dies after three automatic resumes is set aside, and a person 
   expect(folder.used()).toHaveLength(4);
   await folder.json(["resume", "last"]);
 });
+
+const sagaForEach = (tools, keys = {}) => ({
+  id: "e",
+  type: "for_each",
+  over: "input",
+  steps: [
+    {
+      id: "s",
+      type: "saga",
+      saga_id: "{{ item }}",
+      steps: tools.map((name) => ({ tool: name, args: { n: "{{ item }}" } })),
+    },
+  ],
+  ...keys,
+});
+
+test("past the deadline a saga that has begun ends, and no other begins", async () => {
+  const folder = new Folder({ slow: "sleep 2.1", last: "true" });
+  const saga = (id) => ({ id, type: "saga", steps: [{ tool: "slow" }, { tool: "last" }] });
+  const run = await folder.flow({ timeout_secs: 2, steps: [saga("a"), saga("b")] }, 1);
+  expect([run.reason, folder.used()]).toEqual([expect.stringMatching(/^timeout/), ["slow {}", "last {}"]]);
+});
+
+test("the deadline does not wait for the end of a backoff", async () => {
+  const retry = { max: 1, backoff_secs: 3600 };
+  const run = await new Folder({ no: "false" }).flow(
+    { timeout_secs: 1, steps: [tool("a", "no", {}, { retry })] },
+    1,
+  );
+  expect(run.reason).toMatch(/^timeout/);
+});
+
+test("after a failure, sagas that were waiting for a slot are left to the resume", async () => {
+  const folder = new Folder({ pay: "test $N != 1" });
+  await folder.flow([sagaForEach(["pay"], { concurrency: 3 })], 1, "--args", "[1,2,3]", "--concurrency", "1");
+  expect(folder.used()).toEqual(['pay {"n":"1"}']);
+  await folder.json(["resume", "last"]);
+  expect(folder.used().slice(1).sort()).toEqual([1, 2, 3].map((n) => `pay {"n":"${n}"}`));
+});
