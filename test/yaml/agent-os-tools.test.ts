@@ -151,3 +151,24 @@ test("a workspace of kind dir starts empty, and a base that is missing starts no
   );
   expect([code, stderr]).toEqual([2, expect.stringContaining('"origin/main" names no commit')]);
 });
+
+test("a tool's 64-bit id reaches the next tool with every digit", async () => {
+  const folder = new Folder({ find: "cat found", drop: "true" });
+  folder.write("found", '{"note":"a \\" 1234567890123456789","id":1234567890123456789,"n":-1.5e3}');
+  const { outputs } = await folder.flow([
+    kept("found", "find", {}),
+    tool("b", "drop", { id: "{{ found.id }}" }),
+  ]);
+  expect([outputs.found, folder.used()[1]]).toEqual([
+    { note: 'a " 1234567890123456789', id: "1234567890123456789", n: -1500 },
+    'drop {"id":"1234567890123456789"}',
+  ]);
+});
+
+test("output that is nested too deep to hand on stays text", async () => {
+  const folder = new Folder({ nest: "cat deep" });
+  const deep = "[".repeat(50_000) + "]".repeat(50_000);
+  folder.write("deep", deep);
+  const { outputs } = await folder.flow([kept("deep", "nest", {})]);
+  expect(outputs.deep === deep).toBe(true);
+});

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ToolAction } from "../../plan/action.js";
-import { jsonOrText, reach } from "../../plan/expr.js";
+import { reach } from "../../plan/expr.js";
 import type { Json } from "../../plan/plan.js";
+import { exactJson } from "./exact-json.js";
 
 export interface ToolOutcome {
   content: string;
@@ -11,7 +12,10 @@ export interface ToolOutcome {
 }
 
 /** Its data, else its content as JSON, else that as text. */
-export const resultOf = ({ data, content }: ToolOutcome): Json => data ?? jsonOrText(content);
+export function resultOf({ data, content }: ToolOutcome): Json {
+  const value = data ?? exactJson(content);
+  return value === undefined ? content : value;
+}
 
 const isTruthy = (value: Json): boolean =>
   typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
