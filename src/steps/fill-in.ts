@@ -4,7 +4,7 @@ import type { ActionStep } from "../plan/plan.js";
 import { loadTemplates } from "../plan/render.js";
 import type { Assignment } from "./context.js";
 
-const SECRET_NAME = /key|token|secret|passw|credential|auth/i;
+const SECRET_NAME = /key(?!word)|token|secret|passw|credential|auth(?!ors?(?![a-z]))/i;
 
 export const hasTemplates = (step: ActionStep): boolean =>
   step.do.kind !== "command" && JSON.stringify(step.do.with).includes('"op":"render"');

@@ -428,3 +428,13 @@ test("after a failure, sagas that were waiting for a slot are left to the resume
   await folder.json(["resume", "last"]);
   expect(folder.used().slice(1).sort()).toEqual([1, 2, 3].map((n) => `pay {"n":"${n}"}`));
 });
+
+test("env_var takes an author and keywords for no secrets", async () => {
+  const folder = new Folder();
+  const env = { GIT_AUTHOR_NAME: "Ada Lovelace", KEYWORDS: "engine, loom", AUTHORIZATION: "Bearer 12345678" };
+  const prompt = Object.keys(env)
+    .map((name) => `{{ env_var('${name}') }}`)
+    .join("|");
+  await folder.start(["run", folder.file([agent("a", prompt)])], { env }).ended;
+  expect(folder.prompt("a").trim()).toBe("Ada Lovelace|engine, loom|***");
+});
