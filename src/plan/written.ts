@@ -1,7 +1,7 @@
-import { repetitionOf, writtenName } from "./copies.js";
+import { positionOf, repetitionOf, writtenName } from "./copies.js";
 import { asText, isVariable, outline, refName } from "./expr.js";
 import { type PlanGraph, withEnclosing } from "./graph.js";
-import type { Expr } from "./plan.js";
+import type { ActionStep, Expr, OutputRef } from "./plan.js";
 
 const SPELLINGS: Record<string, string> = {
   eq: "==",
@@ -16,11 +16,22 @@ const SPELLINGS: Record<string, string> = {
   or: "or",
 };
 
+/** A step that only works out a value stands for what its author wrote. */
+function valueStepText({ step, path }: OutputRef, graph?: PlanGraph): string | undefined {
+  const at = graph && positionOf(graph, step);
+  const action = at === undefined ? undefined : (graph!.steps[at] as ActionStep).do;
+  return action?.kind === "value" && path.join() === "result"
+    ? asText(outline(action.with.value!))
+    : undefined;
+}
+
 /** A condition as an author would write it, with inputs filled in. `graph` knows what its variables are called. */
 export function conditionText(expr: Expr, graph?: PlanGraph, isInner = false): string {
   if (Array.isArray(expr)) return `[${expr.map((item) => conditionText(item, graph)).join(", ")}]`;
   if (typeof expr !== "object" || expr === null) return JSON.stringify(expr);
   if ("step" in expr && isVariable(expr)) return refName(expr);
+  const worked = "step" in expr ? valueStepText(expr, graph) : undefined;
+  if (worked !== undefined) return worked;
   if ("step" in expr)
     return ["steps", writtenName(expr.step), ...(expr.path.length > 0 ? expr.path : ["status"])].join(".");
   if ("var" in expr && graph) {

@@ -2,7 +2,7 @@
 
 import { holds, type Lookup } from "../plan/condition.js";
 import { copyOfBody, repetitionOf } from "../plan/copies.js";
-import { asText, evaluate, jsonOrText, rewrite } from "../plan/expr.js";
+import { asText, evaluate, isRef, isVariable, jsonOrText, refName, rewrite } from "../plan/expr.js";
 import type { PlanGraph } from "../plan/graph.js";
 import { type Each, type Json, MOST_STEPS, type Repeat } from "../plan/plan.js";
 import { failure, quote, someOf } from "../plan/refusal.js";
@@ -43,6 +43,11 @@ function asArray(value: Json): Json[] {
 function listItems(situation: Situation, { over, max_items = Infinity }: Each): Fact {
   const { graph, at, lookup } = situation;
   const step = graph.steps[at]!.id;
+  if (isRef(over) && isVariable(over) && lookup(over) === undefined)
+    throw failure(
+      `for_each.over names ${refName(over)}, which is not there`,
+      "give a list under that name, or correct the path",
+    );
   const items = asArray(evaluate(over, (ref) => lookup(ref) ?? ""));
   if (items.length > max_items)
     throw failure(

@@ -438,3 +438,15 @@ test("env_var takes an author and keywords for no secrets", async () => {
   await folder.start(["run", folder.file([agent("a", prompt)])], { env }).ended;
   expect(folder.prompt("a").trim()).toBe("Ada Lovelace|engine, loom|***");
 });
+
+test("errors speak of what the file says", async () => {
+  const folder = new Folder({ ok: "true" });
+  const endless = await folder.flow([loop("l", "{{ input.done }}", [tool("t", "ok")])], 1);
+  expect(stepOf(endless, "l").error).toContain("{{ input.done }} never held");
+  const missing = await folder.flow([sagaForEach(["ok"], { over: "input.itms" })], 1);
+  expect(stepOf(missing, "e").error).toContain("input.itms, which is not there");
+  const { outputs } = await folder.flow([
+    { id: "v", type: "verify", tool: "ok", args: { n: "{{ 1 // 0 }}" }, output_key: "v" },
+  ]);
+  expect(outputs.v.checks[0].error).toContain("a template failed");
+});

@@ -49,7 +49,7 @@ export async function lower(
         {
           code: "invalid-value",
           message: `this is not a JSON Schema: ${messageOf(error).replace(/^(strict mode|schema is invalid): /, "")}`,
-          hint: "write it as draft 7",
+          hint: "use only the keywords of draft 7; a note can go into description",
         },
       ),
     );

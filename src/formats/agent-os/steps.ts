@@ -186,7 +186,12 @@ const verify: Lowering = (spec, id, { path, locals }, context) => {
         : {
             tool: check.tool,
             output: outputOf(own, "result", "output"),
-            error: outputOf(own, "result", "error"),
+            error: op(
+              "case",
+              hasStatus(own, "failed"),
+              outputOf(own, "error"),
+              outputOf(own, "result", "error"),
+            ),
           };
     return { step, passed, entry: { map: given({ type, name: check.name, passed, ...told }) } };
   });
