@@ -1,3 +1,5 @@
+import type { Environment } from "minijinja-js";
+import { LongValues } from "./long-values.js";
 import type { Json } from "./plan.js";
 import { Refusal } from "./refusal.js";
 
@@ -13,33 +15,51 @@ export interface Templates {
   check(source: string): void;
 }
 
+interface Engine {
+  environment: Environment;
+  longValues: LongValues;
+}
+
+let engine: Engine | undefined;
+
 /** Loads MiniJinja. `variableOf` answers `env_var`. */
 export async function loadTemplates(variableOf: (name: string) => string | undefined): Promise<Templates> {
-  const { Environment } = await import("minijinja-js");
-  const withEnvironment = <T>(work: (environment: InstanceType<typeof Environment>) => T): T => {
-    const environment = new Environment();
+  const minijinja = await import("minijinja-js");
+  const newEngine = (): Engine => {
+    const environment = new minijinja.Environment();
+    environment.undefinedBehavior = "chainable";
+    environment.debug = false;
+    environment.fuel = FUEL;
+    return { environment, longValues: new LongValues(environment) };
+  };
+  const withEngine = <T>(work: (engine: Engine) => T): T => {
+    engine ??= newEngine();
     try {
-      environment.undefinedBehavior = "chainable";
-      environment.debug = false;
-      environment.fuel = FUEL;
       // A callback that throws would break the WebAssembly module.
-      environment.addGlobal(
+      engine.environment.addGlobal(
         "env_var",
         (name: unknown, otherwise: unknown) =>
           variableOf(String(name)) ?? (typeof otherwise === "string" ? otherwise : ""),
       );
-      return work(environment);
+      return work(engine);
     } catch (error) {
+      // A fault inside WebAssembly leaves it unusable.
+      engine = undefined;
       const cause = (error as Error).message
         .split("\n")[0]!
         .replace(/\(in <string>:(\d+)\)$/, "(in its line $1)");
       throw new Refusal(`a template failed: ${cause}`, "correct the template, or what it is given", "failed");
-    } finally {
-      environment.free();
     }
   };
   return {
-    render: (source, names) => withEnvironment((environment) => environment.renderStr(source, names)),
-    check: (source) => withEnvironment((environment) => environment.addTemplate("<string>", source)),
+    render: (source, names) =>
+      withEngine(({ environment, longValues }) =>
+        environment.renderStr(...longValues.shared(source, names as Record<string, Json>)),
+      ),
+    check: (source) =>
+      withEngine(({ environment }) => {
+        environment.addTemplate("<string>", source);
+        environment.removeTemplate("<string>");
+      }),
   };
 }

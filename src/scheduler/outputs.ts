@@ -1,6 +1,6 @@
 import type { AttemptRecord, Outputs } from "../plan/attempt.js";
 import { bodyOf, positionOf } from "../plan/copies.js";
-import { evaluate, INTERNAL, isRef, isVariable, reach, refName } from "../plan/expr.js";
+import { evaluate, INTERNAL, isRef, isVariable, leavesOf, reach, refName } from "../plan/expr.js";
 import type { PlanGraph } from "../plan/graph.js";
 import type { Expr, GroupStep, Json, OutputRef } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
@@ -13,6 +13,14 @@ export function decidingAttempt(step: StepState): AttemptRecord | undefined {
 }
 
 type Load = (attempt: AttemptRecord) => Outputs;
+
+/** Each item of one long list may read all of another, so what cannot change is worked out once. */
+const settled = new WeakMap<object, Json>();
+
+function once<T extends Json>(key: object, work: () => T): T {
+  if (!settled.has(key)) settled.set(key, work());
+  return settled.get(key) as T;
+}
 
 function outputsOfEach(
   graph: PlanGraph,
@@ -30,13 +38,15 @@ function outputsOfEach(
       ),
     };
   const { step, path } = action.group.each!.result;
-  return {
-    results: copies.map(
+  const gather = (): Json[] =>
+    copies.map(
       (copy) =>
         lookUp(graph, state, { step: graph.steps[copy]!.id + step.slice(bodyOf(id).length), path }, load) ??
         "",
-    ),
-  };
+    );
+  // Each time that it succeeds, it gets a new `set`.
+  const { status, set } = state.steps[at]!;
+  return { results: status === "succeeded" && set ? once(set, gather) : gather() };
 }
 
 /** Undefined if the step has no such output, or gave none. `load` gives an attempt's outputs, which may lie in a blob. `reader` is the step that asks. */
@@ -49,7 +59,10 @@ export function lookUp(
 ): Json | undefined {
   const valueFor = (held: Expr | undefined): Json | undefined => {
     const read = (inner: OutputRef): Json | undefined => lookUp(graph, state, inner, load);
-    return held === undefined ? undefined : isRef(held) ? read(held) : evaluate(held, read);
+    if (typeof held !== "object" || held === null) return held;
+    if (isRef(held)) return read(held);
+    const isLiteral = settled.has(held) || leavesOf(held).length === 0;
+    return isLiteral ? once(held, () => evaluate(held, read)) : evaluate(held, read);
   };
   if (isVariable(ref)) return valueFor(heldIn(graph, state, ref.path, reader));
   const at = positionOf(graph, ref.step);
