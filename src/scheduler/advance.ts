@@ -85,8 +85,8 @@ function dropHalted(schedule: Schedule, emit: Emit): void {
 const isComplete = ({ steps }: TaskState): boolean =>
   steps.every((step) => hasEnded(step) && step.status !== "cancelled");
 
-const isLost = ({ graph, state }: Schedule): boolean =>
-  state.isRollingBack || (isComplete(state) && unhandledFailures(graph, state).length > 0);
+const isLost = ({ graph, state, owed }: Schedule): boolean =>
+  owed.length > 0 || state.isRollingBack || (isComplete(state) && unhandledFailures(graph, state).length > 0);
 
 /** With nothing running: the task has ended, or waits for a person, or will go on by itself. */
 function endingOf(

@@ -10,7 +10,7 @@ import type { Fact, SkipReason } from "./events.js";
 import { haltReason } from "./halt.js";
 import { lookUp, readOutput } from "./outputs.js";
 import { nextOfRepetition } from "./repetition.js";
-import { nextUndo, undoing } from "./rollback.js";
+import { undoing, undosOwed } from "./rollback.js";
 import { groupOutcome, skipReason } from "./rules.js";
 import { type Emit, makeReady, release, type Schedule, stepEnded, takeInNewSteps } from "./schedule.js";
 
@@ -51,8 +51,13 @@ function admit(schedule: Schedule, at: number, lookup: Lookup, emit: Emit): void
 /** False once nothing is left to undo in the group, or without one in the task. */
 export function rollBack(schedule: Schedule, group: number | undefined, emit: Emit): boolean {
   const { graph, state } = schedule;
-  const next = state.undoable ? nextUndo(graph, state, group) : undefined;
-  if (typeof next !== "number") return next === "wait";
+  if (!state.undoable) return false;
+  const isListed = group === undefined && schedule.owed.length > 0;
+  const owed = isListed ? schedule.owed : undosOwed(graph, state, group);
+  if (owed === "wait") return true;
+  if (group === undefined) schedule.owed = owed;
+  const next = owed.pop();
+  if (next === undefined) return false;
   const known = graph.position.get(undoOf(graph.steps[next]!.id));
   emit(undoing(graph, state, next, group, (ref) => readOutput(graph, state, ref, schedule.load, next)));
   if (known === undefined) takeInNewSteps(schedule);

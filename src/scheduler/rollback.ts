@@ -21,26 +21,26 @@ function isCommitted(graph: PlanGraph, state: TaskState, at: number): boolean {
 }
 
 /**
- * The next move in rolling back a group, or without one the task: the step to undo, which is the one that finished last,
- * or wait for the undo that is under way. Undefined once nothing is left.
+ * What is left of rolling back a group, or without one the task: the steps to undo, in the order in which they finished,
+ * or to wait for the undo that is under way.
  */
-export function nextUndo(graph: PlanGraph, state: TaskState, group?: number): number | "wait" | undefined {
-  let last: number | undefined;
-  const orderOf = (at: number): number => state.steps[at]!.order!;
+export function undosOwed(graph: PlanGraph, state: TaskState, group?: number): number[] | "wait" {
+  const owed: number[] = [];
   for (const at of group === undefined ? graph.steps.keys() : withDescendants(graph, group)) {
     const undo = undoState(graph, state, at);
     // A step that a resume has opened again may still be owed its undo.
     if (!undo && (!canBeUndone(graph.steps[at]!) || state.steps[at]!.status !== "succeeded")) continue;
     if (!undo && isCommitted(graph, state, at)) continue;
     if (undo && !hasEnded(undo)) return "wait";
-    if ((!undo || undo.status === "cancelled") && (last === undefined || orderOf(at) > orderOf(last)))
-      last = at;
+    if (!undo || undo.status === "cancelled") owed.push(at);
   }
-  return last;
+  return owed.sort((a, b) => state.steps[a]!.order! - state.steps[b]!.order!);
 }
 
-export const hasUndosLeft = (graph: PlanGraph, state: TaskState): boolean =>
-  nextUndo(graph, state) !== undefined;
+export function hasUndosLeft(graph: PlanGraph, state: TaskState): boolean {
+  const owed = undosOwed(graph, state);
+  return owed === "wait" || owed.length > 0;
+}
 
 /** The steps that stand undone, or are being undone, for the task as a whole. */
 export function undoneForTask({ steps }: TaskState): number[] {

@@ -30,6 +30,8 @@ export interface Schedule {
   /** Actions that will run once nothing is in their way. The most urgent is last. */
   ready: number[];
   running: number[];
+  /** While the task is rolled back: the steps still to undo. The next is last. */
+  owed: number[];
   anyFailure: boolean;
   /** Where a failure has stopped the work: passes of retries, or `TASK`. */
   halted: Set<number>;
@@ -84,6 +86,7 @@ export function scheduleOf(
     due: [],
     ready: [],
     running: [],
+    owed: [],
   };
   const schedule: Schedule = {
     graph,
