@@ -1,6 +1,6 @@
 /** The start and the end of the folder that a task without a branch works in. */
 
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import type { PlanGraph } from "../plan/graph.js";
 import { failure, messageOf, Refusal } from "../plan/refusal.js";
 import { hasUndosLeft } from "../scheduler/rollback.js";
@@ -10,6 +10,9 @@ import { commitMessage } from "../workspace/message.js";
 import { OwnWorktree } from "../workspace/own-worktree.js";
 import { Repository } from "../workspace/repository.js";
 import type { Session } from "./session.js";
+
+/** What a `dir` held when it was removed. */
+const REMOVED = "removed.txt";
 
 async function worktreeOf(
   { context }: Session,
@@ -30,6 +33,11 @@ export async function openFolder(session: Session): Promise<void> {
     throw failure(
       `the task's workspace ${path} is gone, with the work in it`,
       "restore it, or start again with `horde rerun`",
+    );
+  if (state.workspace?.saved?.[REMOVED])
+    throw failure(
+      "the task's workspace was removed when it ended, with the files that its steps had made",
+      "start again with `horde rerun`; cleanup: on_success keeps the files for a resume",
     );
   const { repo = path, base = null } = submission.workspace ?? {};
   const branch = base && workspace!.branch + context.task;
@@ -73,7 +81,11 @@ export async function closeWorkspace(session: Session): Promise<string[]> {
       if (removes && hasNestedRepository)
         throw failure("it holds a git repository of its own", "take what you need, then remove it");
       if (removes) await session.exclusively(() => worktree.remove(tree, commitMessage(context, [])));
-    } else if (removes && !worktree) rmSync(path, { recursive: true, force: true });
+    } else if (removes && !worktree && existsSync(path)) {
+      const names = readdirSync(path);
+      if (names.length > 0) saved[REMOVED] = context.blobs.put(`${names.join("\n")}\n`);
+      rmSync(path, { recursive: true, force: true });
+    }
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     warnings.push(`the workspace ${path} is kept: ${messageOf(error)}`);

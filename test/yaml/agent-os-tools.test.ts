@@ -172,3 +172,23 @@ test("output that is nested too deep to hand on stays text", async () => {
   const { outputs } = await folder.flow([kept("deep", "nest", {})]);
   expect(outputs.deep === deep).toBe(true);
 });
+
+test.each([
+  ["write_file", { path: "a", content: "x" }, 1],
+  ["list_files", {}, 0],
+])(
+  "after %s in a dir that was removed, a resume goes on only if nothing was lost",
+  async (name, args, exit) => {
+    const folder = new Folder({ flaky: "test $N = 2" });
+    await folder.flow(
+      harness({ kind: "dir", cleanup: "always" }, [tool("a", name, args), tool("b", "flaky")]),
+      1,
+    );
+    const { code, stderr } = await folder.horde("resume", "last");
+    expect([code, stderr.includes("horde rerun"), folder.used().length]).toEqual([
+      exit,
+      exit === 1,
+      2 - exit,
+    ]);
+  },
+);
