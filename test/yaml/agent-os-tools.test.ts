@@ -192,3 +192,8 @@ test.each([
     ]);
   },
 );
+
+test("an id in args that would lose digits is an error", async () => {
+  const file = "steps:\n  - id: a\n    type: tool\n    tool: t\n    args: { ids: [1234567890123456789] }\n";
+  expect(await new Folder({ t: "true" }).problems(file)).toEqual(["invalid-value@5"]);
+});

@@ -65,6 +65,15 @@ export class Texts {
       return LONE_JSON.test(value)
         ? op("parse_json", this.text(value, path, locals))
         : this.text(value, path, locals);
+    if (Number.isInteger(value) && !Number.isSafeInteger(value))
+      this.report(
+        { path },
+        {
+          code: "invalid-value",
+          message: "this number is too large to keep all its digits",
+          hint: "put it in quotes",
+        },
+      );
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map((item, index) => this.value(item, [...path, index], locals));
     return {
