@@ -24,7 +24,7 @@ import { checkBudget } from "./budget-check.js";
 import { Project } from "./compile.js";
 import { checkDelivery } from "./delivery-checks.js";
 import { checkFolderPlan, workspaceOf } from "./folder-task.js";
-import { assumed, conditionsOf, foresee } from "./foresight.js";
+import { assumed, conditionsOf, foresee, withKnownTexts } from "./foresight.js";
 import { lockedPins, lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeOf } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
@@ -193,7 +193,7 @@ export async function dryRun(raw: RunInput): Promise<DryRun> {
     );
   }
 
-  const { graph, success } = rehearsed(plan, settings);
+  const { graph, success } = rehearsed(await withKnownTexts(plan), settings);
   const waves = wavesOf(graph, success);
   const waveOf = new Map(waves.flatMap((ids, index) => ids.map((id) => [id, index + 1])));
   const masker = maskerFor(settings, hostEnv);

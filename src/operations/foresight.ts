@@ -1,7 +1,7 @@
 /** What a step would be given, as far as that is known before anything has run. */
 import { toldNeeds } from "../engine/assignment.js";
 import type { Action } from "../plan/action.js";
-import { evaluate, leavesOf, literalOf, refName, rewrite, sketch } from "../plan/expr.js";
+import { evaluate, isVariable, leavesOf, literalOf, reach, refName, rewrite, sketch } from "../plan/expr.js";
 import { type PlanGraph, withEnclosing } from "../plan/graph.js";
 import {
   type ActionStep,
@@ -17,8 +17,10 @@ import {
   type Step,
   type Variable,
 } from "../plan/plan.js";
+import { Refusal } from "../plan/refusal.js";
 import type { TaskState } from "../scheduler/state.js";
 import type { NeedReport } from "../steps/context.js";
+import { hasTemplates, templateOperators } from "../steps/fill-in.js";
 
 const placeholder = (step: string, ...path: string[]): string => `\${${refName({ step, path })}}`;
 
@@ -45,6 +47,43 @@ export function assumed(plan: Plan): Plan {
     else if (each && !Array.isArray(each.over))
       group.each = { ...each, over: [literalOf(sampleItem(plan, guarded.id, each.as))] };
     return { ...guarded, do: { group } };
+  });
+  return { ...plan, steps };
+}
+
+/** The plan with each template rendered that reads nothing but variables that no step changes. */
+export async function withKnownTexts(plan: Plan): Promise<Plan> {
+  if (!plan.variables || !plan.steps.some((step) => isAction(step) && hasTemplates(step))) return plan;
+  const changed = plan.steps.flatMap((step) =>
+    Object.keys({ ...step.set, ...(!isAction(step) && step.do.group.variables) }),
+  );
+  const known = evaluate({ map: plan.variables }, () => undefined);
+  const isKnown = (leaf: OutputRef | Variable): boolean =>
+    "step" in leaf &&
+    isVariable(leaf) &&
+    Object.hasOwn(plan.variables!, leaf.path[0]!) &&
+    !changed.includes(leaf.path[0]!);
+  const operate = await templateOperators({}, []);
+  const rendered = (expr: Expr): Expr => {
+    if (typeof expr !== "object" || expr === null || "step" in expr || "var" in expr) return expr;
+    if (Array.isArray(expr)) return expr.map(rendered);
+    if ("map" in expr)
+      return {
+        map: Object.fromEntries(Object.entries(expr.map).map(([key, item]) => [key, rendered(item)])),
+      };
+    if (!leavesOf(expr).every(isKnown) || JSON.stringify(expr).includes("env_var")) return expr;
+    try {
+      return literalOf(evaluate(expr, (ref) => reach(known, ref.path), operate));
+    } catch (error) {
+      // The step may not be reached with this input.
+      if (error instanceof Refusal) return expr;
+      throw error;
+    }
+  };
+  const steps = plan.steps.map((step): Step => {
+    if (!isAction(step)) return step;
+    const { map } = rendered({ map: step.do.with }) as { map: ActionStep["do"]["with"] };
+    return { ...step, do: { ...step.do, with: map } };
   });
   return { ...plan, steps };
 }

@@ -450,3 +450,17 @@ test("errors speak of what the file says", async () => {
   ]);
   expect(outputs.v.checks[0].error).toContain("a template failed");
 });
+
+test("a dry run fills in the templates that read only the input", async () => {
+  const steps = [
+    agent("a", "Fix {{ input.bug | upper }}", { output_key: "fix" }),
+    agent("b", "{{ input.bug }} {{ fix }}"),
+    tool("c", "t", { n: "{{ input.n | tojson }}", home: "{{ env_var('HOME') }}" }),
+  ];
+  const dry = await new Folder({ t: "true" }).flow(steps, 0, "--dry-run", "--args", '{"bug":"leak","n":2}');
+  expect(dry.steps.map(({ prompt, call }) => prompt ?? call)).toEqual([
+    "Fix LEAK",
+    "{{ input.bug }} {{ fix }}",
+    `t {"n":2,"home":"{{ env_var('HOME') }}"}`,
+  ]);
+});
