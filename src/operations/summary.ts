@@ -7,7 +7,7 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import type { SkipReason } from "../scheduler/events.js";
 import { openQuestions, type Question, questionBefore } from "../scheduler/exchange.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
-import { failedUndos, isCompensated } from "../scheduler/rollback.js";
+import { failedUndos, hasUndosLeft, isCompensated } from "../scheduler/rollback.js";
 import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state.js";
 import type { Store, TaskRow } from "../store/store.js";
 import { folderOf, loadTask, type StoredTask } from "../store/stored-task.js";
@@ -167,6 +167,10 @@ export function summaryOf(store: Store, task: StoredTask, alsoWarned: string[] =
   const { row, graph, state } = task;
   const outputs: [string, Json][] = [];
   const warnings = [...failedUndos(graph, state), ...alsoWarned];
+  if (state.status === "cancelled" && hasUndosLeft(graph, state))
+    warnings.push(
+      `its finished steps are not all undone yet; see how far that is with \`horde inspect ${row.id}\`, and if it has stopped, run \`horde cancel ${row.id}\` again`,
+    );
   const load = outputReader(store.blobs);
   for (const [alias, ref] of Object.entries(graph.plan.outputs)) {
     const step = state.steps[positionOf(graph, ref.step) ?? -1];

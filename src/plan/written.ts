@@ -1,5 +1,5 @@
 import { positionOf, repetitionOf, writtenName } from "./copies.js";
-import { asText, isVariable, outline, refName } from "./expr.js";
+import { asText, INTERNAL, isVariable, outline, refName } from "./expr.js";
 import { type PlanGraph, withEnclosing } from "./graph.js";
 import type { ActionStep, Expr, OutputRef } from "./plan.js";
 
@@ -16,6 +16,10 @@ const SPELLINGS: Record<string, string> = {
   or: "or",
 };
 
+/** Without the mark and the place that keep horde's own variables apart from an author's. */
+const plainName = (name: string): string =>
+  name.startsWith(INTERNAL) ? name.slice(INTERNAL.length).split(":")[0]! : name;
+
 /** A step that only works out a value stands for what its author wrote. */
 function valueStepText({ step, path }: OutputRef, graph?: PlanGraph): string | undefined {
   const at = graph && positionOf(graph, step);
@@ -29,11 +33,15 @@ function valueStepText({ step, path }: OutputRef, graph?: PlanGraph): string | u
 export function conditionText(expr: Expr, graph?: PlanGraph, isInner = false): string {
   if (Array.isArray(expr)) return `[${expr.map((item) => conditionText(item, graph)).join(", ")}]`;
   if (typeof expr !== "object" || expr === null) return JSON.stringify(expr);
-  if ("step" in expr && isVariable(expr)) return refName(expr);
+  if ("step" in expr && isVariable(expr)) return plainName(refName(expr));
   const worked = "step" in expr ? valueStepText(expr, graph) : undefined;
   if (worked !== undefined) return worked;
   if ("step" in expr)
-    return ["steps", writtenName(expr.step), ...(expr.path.length > 0 ? expr.path : ["status"])].join(".");
+    return [
+      "steps",
+      writtenName(expr.step),
+      ...(expr.path.length > 0 ? expr.path.map(plainName) : ["status"]),
+    ].join(".");
   if ("var" in expr && graph) {
     const name = repetitionOf(graph.steps[graph.position.get(expr.var)!]!)?.each?.as ?? "iteration";
     return [name, ...(expr.path ?? [])].join(".");

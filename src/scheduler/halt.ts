@@ -31,10 +31,13 @@ export function haltReason({ graph, state, halted }: Schedule, at: number): Skip
   if ((halted.size === 0 && !state.exit) || mustGoOn(graph, state, at)) return undefined;
   if (state.exit?.error || [TASK, ...withEnclosing(graph, at)].some((node) => halted.has(node)))
     return "blocked";
-  // An early success must not pass over a step that has begun and may yet fail.
-  const hasBegun = (node: number): boolean => state.steps[node]!.attempts.length > 0;
-  return state.exit &&
-    !withDescendants(graph, at).some((node) => hasBegun(node) && !hasEnded(state.steps[node]!))
+  // An early success must not pass over a step that may yet fail, nor over the answer to a failure.
+  const isUnderWay = (node: number): boolean =>
+    state.steps[node]!.attempts.length > 0 && !hasEnded(state.steps[node]!);
+  const mayAnswerFailure =
+    graph.steps[at]!.if !== undefined &&
+    graph.needs[at]!.some((need) => state.steps[need]!.status === "failed");
+  return state.exit && !mayAnswerFailure && !withDescendants(graph, at).some(isUnderWay)
     ? "not_needed"
     : undefined;
 }

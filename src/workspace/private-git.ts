@@ -109,7 +109,7 @@ export class PrivateGit {
       this.#write("packed-refs", plain.map(({ name, object }) => `${object} ${name}\n`).join(""));
       for (const { name, target } of refs.filter((ref) => ref.target)) this.#write(name, `ref: ${target}\n`);
     }
-    this.#leadTo(FOLDER);
+    this.#leadHere();
     if (isReftable) {
       const input = Buffer.from(
         plain.map(({ name, object }) => `create ${name} ${object}\n`).join(""),
@@ -117,11 +117,6 @@ export class PrivateGit {
       );
       await this.git.run(["update-ref", "--stdin"], { input });
     }
-  }
-
-  /** Makes it a plain linked worktree again. */
-  share(): void {
-    this.#leadTo(relative(this.gitDirectory, this.commonDirectory));
   }
 
   /** The branches, tags and stashes that steps have made or moved, named without `refs/`. */
@@ -147,10 +142,10 @@ export class PrivateGit {
   }
 
   /** By a rename, since the user's git stops at an empty one. */
-  #leadTo(folder: string): void {
+  #leadHere(): void {
     const file = join(this.gitDirectory, "commondir");
-    if (readFileSync(file, "utf8") === `${folder}\n`) return;
-    writeFileSync(`${file}.new`, `${folder}\n`, { flush: true });
+    if (readFileSync(file, "utf8") === `${FOLDER}\n`) return;
+    writeFileSync(`${file}.new`, `${FOLDER}\n`, { flush: true });
     renameSync(`${file}.new`, file);
   }
 

@@ -125,7 +125,9 @@ test.each([true, false])(
     expect(await project.json(["cancel", "last"])).toMatchObject({ status: "cancelled", warnings: [] });
     await project.json(["cancel", "last"]);
     expect(notes()).toBe("a b -b -a");
-    const { branch } = await project.json(["summary", "last"]);
+    expect((await owner.ended).stdout.includes("not all undone yet")).toBe(isAlive);
+    const { branch, warnings } = await project.json(["summary", "last"]);
+    expect(warnings).toEqual([]);
     expect(project.show(branch, "README.md")).toBe("start");
     fixed.raise();
     await project.json(["resume", "last"]);

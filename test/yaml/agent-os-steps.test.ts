@@ -69,6 +69,8 @@ test("a reply must fit its schema, with retries", async () => {
   const step = (max) => [agent("a", "count", { output_schema, output_key: "got", retry: { max } })];
   expect(stepOf(await folder.flow(step(1), 1), "a").error).toContain("reply/n must be integer");
   expect((await folder.json(["resume", "last"])).outputs.got).toEqual({ n: 4 });
+  folder.agents({ a: says('{"n": 9007199254740993}') });
+  expect((await folder.flow(step(0))).outputs.got).toEqual({ n: "9007199254740993" });
 });
 
 test.each([

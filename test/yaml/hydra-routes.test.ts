@@ -234,6 +234,20 @@ test("a goto list runs side by side", async () => {
   expect(outcomes(run)).toEqual({ a: "succeeded", x: "succeeded", y: "succeeded" });
 });
 
+test("$end beside a failing step does not pass over that step's handler", async () => {
+  const folder = new Folder();
+  const ended = `until grep -qx quick '${folder.root}/calls'; do sleep 0.05; done; sleep 1`;
+  folder.agents({ slow: `${ended}; false` });
+  const steps = [
+    ask("quick", routes({ success: "$end" })),
+    ask("slow", routes({ failure: "report" })),
+    routed("report", routes({ success: "$fail" })),
+    ask("later", { after: "slow" }),
+  ];
+  expect(outcomes(await folder.flow(steps, 1))).toMatchObject({ slow: "failed", report: "succeeded" });
+  expect(folder.calls()).not.toContain("later");
+});
+
 test("in a loop a file may be missing at first, and a fix goes on with its conversation", async () => {
   const folder = new Folder();
   folder.agents({ review: says("fail one", "fail two", "pass") });

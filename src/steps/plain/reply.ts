@@ -5,6 +5,7 @@ import type { Outputs } from "../../plan/attempt.js";
 import { schemaTest } from "../../plan/json-schema.js";
 import type { Json } from "../../plan/plan.js";
 import { quote } from "../../plan/refusal.js";
+import { exactJson } from "../exact-json.js";
 
 /** A pattern can take longer than the universe on the wrong text. */
 const MATCH_MS = 5000;
@@ -15,25 +16,21 @@ export interface Reading {
 }
 
 /** The whole reply, else the fenced block or the lines that it ends with. */
-function jsonIn(reply: string): Json | undefined {
+function jsonIn(reply: string): string | undefined {
   const text = reply.trim();
   const body = text.endsWith("```") ? text.slice(0, -3) : text;
   const starts = [...body.matchAll(/^[[{]/gm)].slice(-20).map(({ index }) => index);
-  for (const candidate of [text, ...starts.map((start) => body.slice(start))]) {
-    try {
-      return JSON.parse(candidate);
-    } catch {
-      // The next may be JSON.
-    }
-  }
-  return undefined;
+  return [text, ...starts.map((start) => body.slice(start))].find((each) => exactJson(each) !== undefined);
 }
 
 export async function readStructured(reply: string, schema: Json): Promise<Reading> {
-  const value = jsonIn(reply);
+  const json = jsonIn(reply);
+  // A number too large to keep is tested as a number, and handed on as text.
   const fault =
-    value === undefined ? `it is not JSON: ${quote(reply.trim())}` : (await schemaTest(schema))(value);
-  if (fault === undefined) return { outputs: { result: value! } };
+    json === undefined
+      ? `it is not JSON: ${quote(reply.trim())}`
+      : (await schemaTest(schema))(JSON.parse(json));
+  if (fault === undefined) return { outputs: { result: exactJson(json!)! } };
   return {
     outputs: { result: reply.trim() },
     error: `the reply does not fit its schema: ${fault}; see that the prompt asks for what the schema wants`,

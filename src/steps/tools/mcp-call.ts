@@ -4,7 +4,7 @@ import { messageOf } from "../../plan/refusal.js";
 import type { Env } from "../../process/environment.js";
 import { failureOf } from "../command.js";
 import type { Attempt } from "../context.js";
-import { exactJson } from "./exact-json.js";
+import { exactJson } from "../exact-json.js";
 import type { ToolOutcome } from "./outcome.js";
 
 /** The attempt's own clock decides. */

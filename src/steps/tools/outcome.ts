@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ToolAction } from "../../plan/action.js";
 import { reach } from "../../plan/expr.js";
 import type { Json } from "../../plan/plan.js";
-import { exactJson } from "./exact-json.js";
+import { exactJson } from "../exact-json.js";
 
 export interface ToolOutcome {
   content: string;

@@ -1,5 +1,5 @@
 import type { Env } from "../../process/environment.js";
-import { failureOf, programOf, withoutTrailingNewlines } from "../command.js";
+import { failureOf, withoutTrailingNewlines } from "../command.js";
 import type { Attempt } from "../context.js";
 import type { ToolOutcome } from "./outcome.js";
 
@@ -10,7 +10,7 @@ export async function runToolProgram(
 ): Promise<ToolOutcome> {
   const { input, ...invocation } = call;
   const exit = await attempt.runner.run({ ...invocation, onInput: (stream) => stream.end(input ?? "") });
-  const program = attempt.runner.masker.text(programOf(call.argv));
+  const program = `the tool ${attempt.action.tool}`;
   const tooLarge = exit.overflowed.includes("stdout")
     ? `${program} printed more than 8 MiB; have it write to a file, or print less`
     : undefined;

@@ -1,4 +1,4 @@
-import type { Json } from "../../plan/plan.js";
+import type { Json } from "../plan/plan.js";
 
 /** Deeper values overflow the stack of whatever reads them next. */
 const DEEPEST = 256;
