@@ -11,7 +11,7 @@ export function colorsFor(stream: NodeJS.WriteStream): Colors {
 
 const CONTROL =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is there to find
-  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu;
+  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
 
 /** Other people's text, without anything that could steer the terminal. */
 export const plain = (text: string): string => text.replace(CONTROL, "");
@@ -76,6 +76,14 @@ export const shellWord = (word: string): string =>
 
 export const columnsOf = (stream: NodeJS.WriteStream): number => stream.columns || 100;
 
+const CONTROL_BUT_COLOR =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is there to find
+  /\x1b(?!\[(?:[12]|22|3\d)m)|[\0-\x08\v-\x1a\x1c-\x1f\x7f-\x9f\u061C\u200E\u200F\u202A-\u202E\u2066-\u2069]/g;
+
+/** Spells out every control but our own colours. JSON, which escapes only some by itself, keeps its meaning. */
+export const escaped = (text: string): string =>
+  text.replace(CONTROL_BUT_COLOR, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 export function writeLines(stream: NodeJS.WriteStream, lines: string[]): void {
-  if (lines.length > 0) stream.write(`${lines.join("\n")}\n`);
+  if (lines.length > 0) stream.write(`${escaped(lines.join("\n"))}\n`);
 }

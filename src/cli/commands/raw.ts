@@ -3,7 +3,7 @@ import { GRAPH_FORMATS, graph } from "../../operations/graph/graph.js";
 import { logs } from "../../operations/logs.js";
 import { plan } from "../../operations/plan.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { plain } from "../terminal.js";
+import { escaped, plain } from "../terminal.js";
 
 export const logsCommand: Handler = async (invocation) => {
   const { stdout } = process;
@@ -27,14 +27,18 @@ export const logsCommand: Handler = async (invocation) => {
 export const planCommand: Handler = async (invocation) => {
   const bytes = await plan({ ...invocation.place, ...invocation.values, target: invocation.args[0]! });
   // A line break would change the hash, so only a terminal gets one.
-  process.stdout.write(process.stdout.isTTY ? `${plain(bytes)}\n` : bytes);
+  process.stdout.write(process.stdout.isTTY ? `${escaped(bytes)}\n` : bytes);
   return EXIT.fine;
 };
 
 export const graphCommand: Handler = async (invocation) => {
   const format = invocation.choice("format", GRAPH_FORMATS);
-  process.stdout.write(
-    await graph({ ...invocation.place, ...invocation.values, target: invocation.args[0]!, format }),
-  );
+  const drawn = await graph({
+    ...invocation.place,
+    ...invocation.values,
+    target: invocation.args[0]!,
+    format,
+  });
+  process.stdout.write(plain(drawn));
   return EXIT.fine;
 };

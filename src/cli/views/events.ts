@@ -4,16 +4,21 @@ import { shortId } from "./states.js";
 
 const REASON_WIDTH = 200;
 
-/** An event in words. Bookkeeping that says nothing to a person gives undefined. */
-export function describeEvent({ kind, data }: TaskEvent): string | undefined {
-  const step = "step" in data ? plain(data.step ?? "") : "";
+/** An event in words, on one line. Bookkeeping that says nothing to a person gives undefined. */
+export function describeEvent(event: TaskEvent): string | undefined {
+  const words = wordsFor(event);
+  return words && plain(words).replaceAll("\n", " ");
+}
+
+function wordsFor({ kind, data }: TaskEvent): string | undefined {
+  const step = ("step" in data && data.step) || "";
   switch (kind) {
     case "step.started":
-      return `${step}: started${data.role ? ` as ${plain(data.role)}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
+      return `${step}: started${data.role ? ` as ${data.role}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
     case "step.checkpoint":
       if (data.compacted)
         return `${step}: compacted its conversation from ${data.compacted.before} to ${data.compacted.after} tokens`;
-      return data.rerun_reason && `${step}: runs again, as ${plain(data.rerun_reason)}`;
+      return data.rerun_reason && `${step}: runs again, as ${data.rerun_reason}`;
     case "step.finished": {
       if (data.reused_from) return `${step}: reused from task ${shortId(data.reused_from)}`;
       const reason = data.error === undefined ? "" : `: ${brief(data.error, REASON_WIDTH)}`;
@@ -22,31 +27,31 @@ export function describeEvent({ kind, data }: TaskEvent): string | undefined {
     case "step.skipped":
       return `${step}: skipped, ${data.reason.replace("_", " ")}`;
     case "executor.escalated":
-      return `${step}: falls back from ${plain(data.from)} to ${plain(data.to)}`;
+      return `${step}: falls back from ${data.from} to ${data.to}`;
     case "step.rate_limited": {
       const next = data.falls_back
         ? "its fallback takes over"
         : `waiting until ${clockTime(data.not_before / 1000)}`;
-      return `${step}: the provider of ${plain(data.role)} is rate limited or down; ${next}, at no cost in attempts`;
+      return `${step}: the provider of ${data.role} is rate limited or down; ${next}, at no cost in attempts`;
     }
     case "question.asked":
       return `${step || "task"}: ${data.sort === "question" ? `asks ${data.id}` : "needs approval"}: ${brief(data.text, REASON_WIDTH)}`;
     case "question.answered":
-      return `${data.id}: answered by ${plain(data.by)}`;
+      return `${data.id}: answered by ${data.by}`;
     case "workflow.proposed":
     case "workflow.revised":
       return `${step || "a person"} added ${brief(data.added.join(", "), REASON_WIDTH)}; the plan is now ${data.plan_hash.slice(0, 19)}`;
     case "task.waiting":
-      return `task waits: ${plain(data.reason)}`;
+      return `task waits: ${data.reason}`;
     case "task.exiting":
-      return data.error ? `task stops: ${plain(data.error)}` : `${step}: ends the task`;
+      return data.error ? `task stops: ${data.error}` : `${step}: ends the task`;
     case "step.failed":
     case "group.finished":
       return data.error && `${step}: failed: ${brief(data.error, REASON_WIDTH)}`;
     case "task.finished":
       return `task ${data.status}`;
     case "task.interrupted":
-      return `task interrupted: ${plain(data.reason)}`;
+      return `task interrupted: ${data.reason}`;
     case "task.submitted":
     case "task.resumed":
     case "task.cancelled":

@@ -1,5 +1,5 @@
 import type { Progress, StepProgress } from "../../operations/progress.js";
-import { brief, type Colors, colorsFor, columnsOf, duration, table, widthOf } from "../terminal.js";
+import { brief, type Colors, colorsFor, columnsOf, duration, escaped, table, widthOf } from "../terminal.js";
 import { markOf, spending } from "./states.js";
 
 const FRAME_MS = 100;
@@ -52,7 +52,7 @@ export class LiveView {
 
   /** Prints a line that stays, above the block. */
   say(line: string): void {
-    this.stream.write(`${this.#erase()}${line}\n`);
+    this.stream.write(`${this.#erase()}${escaped(line)}\n`);
   }
 
   stop(): void {

@@ -10,6 +10,7 @@ const MOST_STEPS = 40;
 const MOST_FILES = 15;
 const ERROR_LINES = 12;
 const OUTPUT_LINES = 8;
+const OUTPUT_WIDTH = 1000;
 
 function excerpt(text: string, most: number, keep: "start" | "end"): string[] {
   const lines = plain(text).trimEnd().split("\n");
@@ -120,7 +121,7 @@ export async function summaryLines(
           `${alias}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
           OUTPUT_LINES,
           "start",
-        ).map((line) => line.slice(0, 1000)),
+        ).map((line) => (line.length > OUTPUT_WIDTH ? `${line.slice(0, OUTPUT_WIDTH)}…` : line)),
   );
   const { workspace } = summary;
   const [branch, diff] = [summary.branch ?? workspace?.branch, workspace?.saved["changes.diff"]];
