@@ -1,8 +1,8 @@
-import { tokensIn, type Usage } from "../plan/usage.js";
+import { sumOf, tokensIn, type Usage } from "../plan/usage.js";
 import type { Thread } from "./agent.js";
 import { mentionsRefusal, parseCompletion } from "./completion.js";
 import { SERVER } from "./coordination.js";
-import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
+import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf, wordsOf } from "./events.js";
 import { type Failure, isTransient, type Unavailable, unavailableUntil } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
@@ -10,6 +10,9 @@ import { usageSince } from "./usage-since.js";
 
 /** Claude Code retries a rejected key for three minutes. An expired login is renewed well before this. */
 const MOST_UNAUTHORIZED_RETRIES = 3;
+
+/** The blocks of messages that are under way side by side, as those of subagents are, arrive mixed. */
+const MOST_OPEN_MESSAGES = 32;
 
 /** An error in the middle of a stream has one of these types, and no status. */
 const TRANSIENT_TYPES: unknown[] = ["rate_limit_error", "overloaded_error", "api_error"];
@@ -48,22 +51,25 @@ function tokensOf(reports: Fields[], [input, read, written, output]: Counters): 
 
 function failureOf(result: Fields): Failure {
   const subtype = textOf(result.subtype) ?? "an error";
-  const errors = Array.isArray(result.errors) ? result.errors.join("; ") : undefined;
+  const errors = Array.isArray(result.errors) ? result.errors.map(wordsOf).join("; ") : undefined;
   return {
     message: textOf(result.result) ?? textOf(errors) ?? subtype,
     status: numberOf(result.api_error_status),
-    advice: ADVICE[subtype],
+    advice: textOf(ADVICE[subtype]),
   };
 }
 
 function describeCall({ name, input }: Fields): string {
   const { command, pattern, file_path } = fieldsOf(input);
-  return `${name} ${textOf(command) ?? textOf(pattern) ?? textOf(file_path) ?? JSON.stringify(input)}`;
+  return `${wordsOf(name)} ${textOf(command) ?? textOf(pattern) ?? textOf(file_path) ?? JSON.stringify(input)}`;
 }
+
+const hasVerdict = (text: string): boolean => parseCompletion(text) !== undefined || mentionsRefusal(text);
 
 /** Reads Claude Code's `stream-json` events. */
 export class ClaudeTurn implements Turn {
   readonly reply: Turn["reply"] = { text: "" };
+  readonly dispensable = /"type":\s*"(user|tool_use)"/;
   ending?: Turn["ending"];
   retrying?: string;
   unavailable?: Unavailable;
@@ -75,8 +81,10 @@ export class ClaudeTurn implements Turn {
   /** When a subscription's limit that has been reached ends. */
   #resetsAt?: number;
   /** By message id: each block of a message is an event that repeats the message's usage. */
-  readonly #usages = new Map<unknown, Fields>();
-  #textsSinceLastCall: string[] = [];
+  readonly #usages = new Map<string | undefined, Usage | undefined>();
+  /** Of the messages that `#usages` no longer holds. */
+  #earlierUsage?: Usage;
+  #verdictSinceLastCall?: string;
 
   /** `inherited` is the total of the conversation that this turn forks. */
   constructor(
@@ -117,13 +125,15 @@ export class ClaudeTurn implements Turn {
   }
 
   #onMessage(message: Fields): void {
+    let said: string | undefined;
     for (const block of listOf(message.content)) {
       const text = textOf(block.text);
       if (block.type === "tool_use") {
-        this.#textsSinceLastCall = [];
+        this.#verdictSinceLastCall = said = undefined;
         this.transcript.note("tool", describeCall(block));
       } else if (text) {
-        this.#textsSinceLastCall.push(text);
+        said = text;
+        if (hasVerdict(text)) this.#verdictSinceLastCall = text;
         this.transcript.say(text);
       }
     }
@@ -131,10 +141,19 @@ export class ClaudeTurn implements Turn {
     if (this.ending || message.model === "<synthetic>") return;
     this.retrying = undefined;
     this.unavailable = undefined;
-    this.#usages.set(message.id, fieldsOf(message.usage));
-    this.reply.usage = tokensOf([...this.#usages.values()], PER_MESSAGE);
+    this.#count(message);
     this.reply.model = textOf(message.model) ?? this.reply.model;
-    this.reply.text = this.#textsSinceLastCall.at(-1) ?? this.reply.text;
+    this.reply.text = said ?? this.reply.text;
+  }
+
+  #count({ id, usage }: Fields): void {
+    this.#usages.set(textOf(id), tokensOf([fieldsOf(usage)], PER_MESSAGE));
+    if (this.#usages.size > MOST_OPEN_MESSAGES) {
+      const [oldest] = this.#usages.keys();
+      this.#earlierUsage = sumOf(this.#earlierUsage, this.#usages.get(oldest));
+      this.#usages.delete(oldest);
+    }
+    this.reply.usage = sumOf(this.#earlierUsage, ...this.#usages.values());
   }
 
   #onToolResults(message: Fields): void {
@@ -148,9 +167,9 @@ export class ClaudeTurn implements Turn {
     this.unavailable = isTransient(numberOf(error_status))
       ? { retryAfterMs: numberOf(retry_delay_ms) }
       : undefined;
-    this.retrying = [error_status, error].filter(Boolean).join(" ");
-    this.transcript.note("retry", `${attempt} of ${max_retries}: ${this.retrying}`);
-    if (error_status === 401 && Number(attempt) >= MOST_UNAUTHORIZED_RETRIES) {
+    this.retrying = [error_status, error].filter(Boolean).map(wordsOf).join(" ");
+    this.transcript.note("retry", `${wordsOf(attempt)} of ${wordsOf(max_retries)}: ${this.retrying}`);
+    if (error_status === 401 && (numberOf(attempt) ?? 0) >= MOST_UNAUTHORIZED_RETRIES) {
       this.ending ??= { message: "the provider rejected the credentials", status: 401 };
     }
   }
@@ -181,7 +200,7 @@ export class ClaudeTurn implements Turn {
   /** The last request holds the whole conversation. The totals count it once for every request. */
   #measureContext(models: Fields[], own: Fields): void {
     const window = numberOf(own.contextWindow) ?? numberOf(models.at(-1)?.contextWindow);
-    const last = tokensOf([...this.#usages.values()].slice(-1), PER_MESSAGE);
+    const last = [...this.#usages.values()].at(-1);
     if (window && last) this.context = { tokens: tokensIn(last), window };
   }
 
@@ -197,9 +216,6 @@ export class ClaudeTurn implements Turn {
     if (result.structured_output) return JSON.stringify(result.structured_output);
     // A model that answers in text is reminded of the output tool, and may reply to that with a mere remark.
     const last = textOf(result.result) ?? "";
-    if (this.isPlain) return last;
-    const hasVerdict = (text: string): boolean =>
-      parseCompletion(text) !== undefined || mentionsRefusal(text);
-    return [...this.#textsSinceLastCall, last].findLast(hasVerdict) ?? last;
+    return this.isPlain || hasVerdict(last) ? last : (this.#verdictSinceLastCall ?? last);
   }
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Tool } from "../plan/action.js";
 import { type Env, pick } from "../process/environment.js";
@@ -12,6 +12,8 @@ import { Transcript } from "./transcript.js";
 import { runTurn } from "./turn.js";
 
 const PROGRAM = "claude";
+/** It holds the servers' secrets unmasked, so it lasts only as long as the process. */
+const SERVERS_FILE = "mcp.json";
 const COMPACT = "/compact";
 
 const ANTHROPIC: Vendor = {
@@ -83,7 +85,7 @@ function plainArguments({ tools, runner }: AgentRequest, plain: PlainOptions): s
     return join(runner.directory, name);
   };
   return [
-    ...["--mcp-config", inFile("mcp.json", JSON.stringify({ mcpServers }))],
+    ...["--mcp-config", inFile(SERVERS_FILE, JSON.stringify({ mcpServers }))],
     ...toolArguments([...new Set(names)], [...reads, ...servers], plain.tools === undefined),
     ...(system ? ["--append-system-prompt-file", inFile("system.md", runner.masker.text(system))] : []),
     ...(maxTurns ? ["--max-turns", String(maxTurns)] : []),
@@ -147,5 +149,5 @@ export const claude: Agent = {
         env: environmentOf(request),
       },
       new ClaudeTurn(new Transcript(request.runner), request.thread?.total, request.plain !== undefined),
-    ),
+    ).finally(() => rmSync(join(request.runner.directory, SERVERS_FILE), { force: true })),
 };

@@ -1,5 +1,5 @@
 import type { Usage } from "../plan/usage.js";
-import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf } from "./events.js";
+import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf, wordsOf } from "./events.js";
 import { type Failure, isTransient, type Unavailable } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
@@ -28,6 +28,7 @@ function failureOf(error: Fields): Failure {
 /** Reads the events of `codex exec --json`. */
 export class CodexTurn implements Turn {
   readonly reply: Turn["reply"] = { text: "" };
+  readonly dispensable = /"type":\s*"(command_execution|mcp_tool_call|file_change|reasoning)"/;
   ending?: Turn["ending"];
   retrying?: string;
   unavailable?: Unavailable;
@@ -47,7 +48,7 @@ export class CodexTurn implements Turn {
         this.thread = textOf(event.thread_id);
         break;
       case "item.started":
-        if (item.type === "command_execution") this.transcript.note("tool", String(item.command));
+        if (item.type === "command_execution") this.transcript.note("tool", wordsOf(item.command));
         break;
       case "item.completed":
         this.#onItem(item);
@@ -80,27 +81,33 @@ export class CodexTurn implements Turn {
       case "command_execution": {
         const output = textOf(item.aggregated_output) ?? "";
         if (failed)
-          this.transcript.note("tool error", `${item.status}, exit code ${item.exit_code}\n${output}`);
+          this.transcript.note(
+            "tool error",
+            `${item.status}, exit code ${wordsOf(item.exit_code)}\n${output}`,
+          );
         else this.transcript.note("output", output);
         break;
       }
       case "file_change": {
-        const changes = listOf(item.changes).map(({ kind, path }) => `${kind} ${path}`);
+        const changes = listOf(item.changes).map(({ kind, path }) => `${wordsOf(kind)} ${wordsOf(path)}`);
         this.transcript.note(failed ? "tool error" : "tool", changes.join("\n"));
         break;
       }
       case "mcp_tool_call":
-        this.transcript.note("tool", `${item.server}.${item.tool} ${JSON.stringify(item.arguments ?? {})}`);
+        this.transcript.note(
+          "tool",
+          `${wordsOf(item.server)}.${wordsOf(item.tool)} ${JSON.stringify(item.arguments ?? {})}`,
+        );
         this.transcript.note(
           failed ? "tool error" : "output",
           textOf(fieldsOf(item.error).message) ?? contentOf(fieldsOf(item.result).content),
         );
         break;
       case "web_search":
-        this.transcript.note("tool", `web search ${item.query}`);
+        this.transcript.note("tool", `web search ${wordsOf(item.query)}`);
         break;
       case "error":
-        this.transcript.note("warning", String(item.message));
+        this.transcript.note("warning", wordsOf(item.message));
         break;
     }
   }

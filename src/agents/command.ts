@@ -1,4 +1,4 @@
-import { OUTPUT_LIMIT } from "../process/capture.js";
+import { OVER_LIMIT } from "../process/capture.js";
 import type { Exit } from "../process/runner.js";
 import type { Agent } from "./agent.js";
 import { describeExit } from "./failure.js";
@@ -11,7 +11,7 @@ const EX_TEMPFAIL = 75;
 function errorOf(program: string, exit: Exit): string | undefined {
   if (exit.fault) return describeExit(program, exit.fault, exit);
   if (!exit.overflowed.includes("stdout")) return undefined;
-  return `${program} replied with more than ${OUTPUT_LIMIT / 2 ** 20} MiB; have it print its progress to stderr and only its reply to stdout`;
+  return `${program} replied with ${OVER_LIMIT}; have it print its progress to stderr and only its reply to stdout`;
 }
 
 /** Any program: the prompt on its standard input, the reply on its standard output. */

@@ -1,4 +1,5 @@
 import type { Json } from "../plan/plan.js";
+import { parseEvent } from "./events.js";
 
 type Completion = Record<string, Json>;
 
@@ -42,14 +43,7 @@ export function parseCompletion(text: string): Completion | undefined {
   return mentionsRefusal(text) ? undefined : closingFencedObject(text, spans.at(-1));
 }
 
-function parseObject(source: string): Completion | undefined {
-  if (!source.startsWith("{")) return undefined;
-  try {
-    return JSON.parse(source);
-  } catch {
-    return undefined;
-  }
-}
+const parseObject = (source: string) => parseEvent(source) as Completion | undefined;
 
 function closingFencedObject(text: string, last: Span | undefined): Completion | undefined {
   if (!last || text.slice(last.end).trim() !== FENCE) return undefined;

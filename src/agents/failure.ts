@@ -1,6 +1,8 @@
 import type { Exit } from "../process/runner.js";
 import type { AgentReply } from "./agent.js";
 
+const LONGEST_MESSAGE = 4000;
+
 /** Why a turn failed, as the CLI put it. */
 export interface Failure {
   message: string;
@@ -39,11 +41,16 @@ function adviceFor({ message, status = 0 }: Failure, signIn: string): string {
   return "`horde logs` has the transcript";
 }
 
+/** An error goes into the journal and into every summary. `message` must be masked already, or the cut could leave half a secret. */
+export function shortened(message: string): string {
+  return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)} [...]` : message;
+}
+
 /** The cause of a failed turn, and what to do next. */
 export function describeFailure(program: string, failure: Failure, signIn: string): string {
   const { message, status, advice = adviceFor(failure, signIn) } = failure;
   const code = status && !message.includes(String(status)) ? ` (HTTP ${status})` : "";
-  return `${program} failed: ${message.trim().replace(/\.$/, "")}${code}; ${advice}`;
+  return `${program} failed: ${shortened(message).trim().replace(/\.$/, "")}${code}; ${advice}`;
 }
 
 /** A process that ended badly, with its last words. */

@@ -2,8 +2,8 @@ import type { Usage } from "../plan/usage.js";
 import { type Env, pick } from "../process/environment.js";
 import type { AgentReply, AgentRequest, Thread } from "./agent.js";
 import { signInAdvice, type Vendor } from "./auth.js";
-import { type Fields, parseEvent } from "./events.js";
-import { describeExit, describeFailure, type Failure, type Unavailable } from "./failure.js";
+import { type Fields, noiseOr, parseEvent } from "./events.js";
+import { describeExit, describeFailure, type Failure, shortened, type Unavailable } from "./failure.js";
 import { writePrompt } from "./prompt.js";
 import { usageRecorder } from "./usage-recorder.js";
 
@@ -24,6 +24,8 @@ export interface Turn {
   /** The CLI's counters at the end, which include the conversation that was forked. */
   total?: Usage;
   context?: Thread["context"];
+  /** Matches the start of an event that cannot hold the answer. */
+  dispensable: RegExp;
   take(event: Fields): void;
 }
 
@@ -52,10 +54,11 @@ export async function runTurn(request: AgentRequest, launch: Launch, turn: Turn)
       },
       stdin: writePrompt(request),
       signal: lingered.signal,
+      canSkip: noiseOr(turn.dispensable),
       onLine(line) {
         const event = parseEvent(line);
-        if (event) turn.take(event);
-        else runner.log(line);
+        if (!event) return runner.log(line);
+        turn.take(event);
         record(turn.reply.usage);
         if (turn.ending) timer ??= setTimeout(() => lingered.abort(), LINGER_MS);
       },
@@ -73,6 +76,6 @@ export async function runTurn(request: AgentRequest, launch: Launch, turn: Turn)
   return {
     ...reply,
     unavailable,
-    error: describeExit(argv[0], retrying ? `${fault} while retrying (${retrying})` : fault, exit),
+    error: describeExit(argv[0], retrying ? `${fault} while retrying (${shortened(retrying)})` : fault, exit),
   };
 }

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
@@ -47,18 +47,23 @@ export function findAction({ graph, state }: StoredTask, id: string): number {
 
 type Write = (chunk: Uint8Array) => void | Promise<void>;
 
+/** Chooses where in a file of this size to start. */
+type Seek = (size: number) => number;
+
 /** Returns how far it got. */
-async function copyFrom(file: string, start: number, write: Write): Promise<number> {
-  let offset = start;
-  for await (const chunk of existsSync(file) ? createReadStream(file, { start }) : []) {
+async function copyFrom(file: string, copied: number, write: Write, seek?: Seek): Promise<number> {
+  const size = statSync(file, { throwIfNoEntry: false })?.size;
+  if (size === undefined) return copied;
+  let offset = seek?.(size) ?? copied;
+  for await (const chunk of createReadStream(file, { start: offset })) {
     offset += chunk.length;
     await write(chunk);
   }
   return offset;
 }
 
-/** Writes an attempt's output, by default the latest attempt's. */
-export async function logs(raw: LogsInput, write: Write): Promise<void> {
+/** Writes an attempt's output, by default the latest attempt's. `seek` is not for `follow`. */
+export async function logs(raw: LogsInput, write: Write, seek?: Seek): Promise<void> {
   const input = checkInput(logsInput, raw);
   const place = placeOf(input);
   await withStore(place, async (store) => {
@@ -83,7 +88,7 @@ export async function logs(raw: LogsInput, write: Write): Promise<void> {
         [attempt, offset] = [attempt + 1, 0]
       ) {
         const folder = evidenceFolder(store, id, task.graph.steps[at]!.id, step.attempts[attempt - 1]!);
-        offset = await copyFrom(join(folder, input.prompt ? FILES.prompt : FILES.log), offset, write);
+        offset = await copyFrom(join(folder, input.prompt ? FILES.prompt : FILES.log), offset, write, seek);
         if (step.attempts[attempt - 1]!.state === "running") break;
       }
       mayGoOn &&= !hasEnded(step) && attempt <= (input.attempt ?? Infinity);

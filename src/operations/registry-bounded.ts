@@ -45,9 +45,13 @@ export const boundedLogs = (): Loaded =>
     z.extend(logsInput, { maxBytes: z.optional(z.int().check(z.gte(1), z.lte(8 * 1024 * 1024))) }),
     async ({ maxBytes = LOG_BYTES, ...input }) => {
       let [tail, total] = [Buffer.alloc(0), 0];
-      await logs(input, (chunk) => {
+      const keep = (chunk: Uint8Array): void => {
         total += chunk.length;
         tail = Buffer.concat([tail, chunk]).subarray(-maxBytes);
+      };
+      await logs(input, keep, (size) => {
+        total = Math.max(0, size - maxBytes);
+        return total;
       });
       const cut = total - tail.length;
       return `${cut > 0 ? `[${cut} earlier bytes are left out; raise max_bytes to see them]\n` : ""}${tail}`;

@@ -15,15 +15,34 @@ export interface MaskStream {
   end(): Buffer;
 }
 
+const unicodeEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** Agents report through JSON: as JavaScript, PHP, Python and Go write it, and once more inside an event's string. */
+function spellingsOf(secret: string): string[] {
+  const json = inJson(secret);
+  return [
+    secret,
+    json,
+    json.replaceAll("/", "\\/"),
+    json.replace(/[\u0080-\uffff]/g, unicodeEscape),
+    json.replace(/[&<>]/g, unicodeEscape),
+    inJson(json),
+  ];
+}
+
+const longestFirst = (texts: Iterable<string>): string[] => [...texts].sort((a, b) => b.length - a.length);
+
 /** Hides secrets in text and in byte streams. */
 export class Masker {
   readonly #secrets: string[];
+  readonly #spellings: string[];
+  readonly #pattern: RegExp;
 
   constructor(values: Iterable<string>) {
-    const secrets = [...values].filter((value) => value.length >= SHORTEST_SECRET);
-    // Agents report through JSON, where quotes and line breaks are escaped.
-    const spellings = new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]));
-    this.#secrets = [...spellings].sort((a, b) => b.length - a.length);
+    this.#secrets = [...values].filter((value) => value.length >= SHORTEST_SECRET);
+    this.#spellings = longestFirst(new Set(this.#secrets.flatMap(spellingsOf)));
+    this.#pattern = anyOf(this.#spellings);
   }
 
   with(...secrets: string[]): Masker {
@@ -31,7 +50,7 @@ export class Masker {
   }
 
   text(text: string): string {
-    return this.#secrets.length === 0 ? text : text.replace(anyOf(this.#secrets), MASK);
+    return this.#secrets.length === 0 ? text : text.replace(this.#pattern, MASK);
   }
 
   /** For parsed JSON, in whose source an escape such as `\/` may have hidden a secret. */
@@ -44,26 +63,26 @@ export class Masker {
 
   stream(): MaskStream {
     if (this.#secrets.length === 0) return { write: (chunk) => chunk, end: () => Buffer.alloc(0) };
-    const secrets = this.#secrets.map(asBytes).sort((a, b) => b.length - a.length);
+    const secrets = longestFirst(this.#spellings.map(asBytes));
     const pattern = anyOf(secrets);
     const release = (bytes: string): Buffer => Buffer.from(bytes.replace(pattern, MASK), "latin1");
+    const mayGoOn = (rest: string): boolean =>
+      secrets.some((secret) => secret.length > rest.length && secret.startsWith(rest));
     let held = "";
     return {
       write(chunk) {
         const bytes = held + chunk.toString("latin1");
         let cut = Math.max(0, bytes.length - secrets[0]!.length + 1);
-        const matches = [...bytes.matchAll(pattern)];
-        for (; cut < bytes.length; cut++) {
-          const rest = bytes.slice(cut);
-          const insideMatch = matches.some(
-            ({ index, 0: found }) => index < cut && cut < index + found.length,
-          );
-          if (
-            !insideMatch &&
-            secrets.some((secret) => secret.length > rest.length && secret.startsWith(rest))
-          )
-            break;
+        const advanceTo = (end: number): void => {
+          while (cut < end && !mayGoOn(bytes.slice(cut))) cut++;
+        };
+        // The cut may not fall inside a whole secret.
+        for (const { index, 0: found } of bytes.matchAll(pattern)) {
+          advanceTo(index + 1);
+          if (cut <= index) break;
+          cut = Math.max(cut, index + found.length);
         }
+        advanceTo(bytes.length);
         held = bytes.slice(cut);
         return release(bytes.slice(0, cut));
       },

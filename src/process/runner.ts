@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
-import { Capture, Lines, Tail } from "./capture.js";
+import { Capture, Lines, OVER_LIMIT, Tail } from "./capture.js";
 import type { Env } from "./environment.js";
 import type { Masker } from "./masking.js";
 import type { Pipes } from "./pipes.js";
@@ -29,6 +29,7 @@ export const FILES = {
 } as const;
 
 const YOUNG_MS = 1000;
+const LONG_EVENT = `printed a message of ${OVER_LIMIT}; have it write large results to a file`;
 
 export interface Invocation {
   argv: string[];
@@ -40,6 +41,8 @@ export interface Invocation {
   onInput?: (input: NodeJS.WritableStream) => void;
   /** Takes stdout as events, a line each. They go to the events file, not to the log or to `stdout`. */
   onLine?: (line: string) => void;
+  /** Whether an event past the output limit can be done without, going by its start. If not, the process is stopped. */
+  canSkip?: (start: string) => boolean;
   /** Stops this process alone. */
   signal?: AbortSignal;
 }
@@ -89,6 +92,8 @@ export class Runner {
   readonly directory: string;
   masker: Masker;
   readonly #options: RunnerOptions;
+  /** What the events of one chunk add to the log. A write for each line could not keep up with a flood. */
+  #batch?: string[];
 
   constructor(options: RunnerOptions) {
     this.#options = options;
@@ -112,15 +117,16 @@ export class Runner {
   }
 
   log(line: string): void {
-    appendFileSync(this.file("log"), `${this.masker.text(line)}\n`);
+    if (this.#batch) this.#batch.push(line);
+    else appendFileSync(this.file("log"), `${this.masker.text(line)}\n`);
   }
 
   /** Resolves once the process, and all that it left running, has ended. */
   async run(invocation: Invocation): Promise<Exit> {
     const began = Date.now();
     const [stdout, stderr, tail] = [new Capture(), new Capture(), new Tail()];
-    const lines = invocation.onLine && new Lines(invocation.onLine);
-    const broken = new AbortController();
+    const [broken, eventLost] = [new AbortController(), new AbortController()];
+    const lines = this.#eventLines(invocation, eventLost);
     const toLog = (capture: Capture) => (chunk: Buffer) => {
       appendFileSync(this.file("log"), chunk);
       capture.add(chunk);
@@ -128,12 +134,13 @@ export class Runner {
     };
     const toEvents = (chunk: Buffer): void => {
       appendFileSync(this.file("events"), chunk);
-      lines?.add(chunk);
+      this.#inOneWrite(() => lines?.add(chunk));
     };
     const outputs = [lines ? toEvents : toLog(stdout), toLog(stderr)].map((sink) =>
       this.#connect(sink, broken),
     );
-    const signals = [this.#options.signal, broken.signal, ...(invocation.signal ? [invocation.signal] : [])];
+    const signals = [this.#options.signal, broken.signal, eventLost.signal];
+    if (invocation.signal) signals.push(invocation.signal);
     const ending = await this.#supervise(
       invocation,
       outputs.map((output) => output.writeEnd),
@@ -143,13 +150,38 @@ export class Runner {
     lines?.end();
     broken.signal.throwIfAborted();
     return {
-      ...ending,
+      ...(eventLost.signal.aborted ? { code: null, fault: LONG_EVENT } : ending),
       stdout: stdout.text(),
       stderr: stderr.text(),
       overflowed: (["stdout", "stderr"] as const).filter((name) => ({ stdout, stderr })[name].overflowed),
       tail: tail.text(),
       latencyMs: Date.now() - began,
     };
+  }
+
+  #eventLines({ onLine, canSkip }: Invocation, eventLost: AbortController): Lines | undefined {
+    if (!onLine) return undefined;
+    let isIntact = true;
+    return new Lines(
+      // What follows a lost event could make an earlier one pass for the answer.
+      (line) => isIntact && onLine(line),
+      (start) => {
+        this.log(`[horde] a line of ${OVER_LIMIT} is only in ${this.file("events")}`);
+        isIntact &&= canSkip?.(start) ?? false;
+        if (!isIntact) eventLost.abort();
+      },
+    );
+  }
+
+  #inOneWrite(work: () => void): void {
+    const batch: string[] = [];
+    this.#batch = batch;
+    try {
+      work();
+    } finally {
+      this.#batch = undefined;
+    }
+    if (batch.length > 0) this.log(batch.join("\n"));
   }
 
   #connect(sink: (chunk: Buffer) => void, broken: AbortController): { writeEnd: number; finish(): void } {

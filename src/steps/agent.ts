@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { AgentReply, AgentRequest } from "../agents/agent.js";
+import { parseCompletion } from "../agents/completion.js";
 import { type Action, TOOLS, type Tool } from "../plan/action.js";
 import { FREE } from "../plan/usage.js";
 import { WORKER_TOKEN } from "../plan/worker-operations.js";
@@ -38,6 +39,13 @@ function pauseOf({ unavailable, outOfBudget }: AgentReply): Draft {
   return outOfBudget ? { paused: "budget" } : {};
 }
 
+/** More time would not help an agent that has answered. Its answer cannot count, since it might still have failed. */
+function hangNote({ text }: AgentReply): string {
+  return parseCompletion(text)?.accepted === undefined
+    ? ""
+    : "\nThe agent had given a verdict but did not finish. Check that it exits, and waits for no server that it started.";
+}
+
 /** The end of an attempt whose agent did not finish its turn. */
 export function unanswered(attempt: Attempt, reply: AgentReply): Draft {
   const { masker } = attempt.runner;
@@ -45,7 +53,7 @@ export function unanswered(attempt: Attempt, reply: AgentReply): Draft {
   const overdue = reply.unavailable ? undefined : attempt.timedOut();
   return {
     result: { result: masker.text(reply.text).trim() },
-    error: overdue ?? masker.text(reply.error ?? ""),
+    error: overdue === undefined ? masker.text(reply.error ?? "") : overdue + hangNote(reply),
     ...(overdue === undefined && pauseOf(reply)),
   };
 }

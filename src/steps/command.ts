@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Outputs } from "../plan/attempt.js";
 import { quote } from "../plan/refusal.js";
-import { OUTPUT_LIMIT } from "../process/capture.js";
+import { OUTPUT_LIMIT, OVER_LIMIT } from "../process/capture.js";
+import { DEEPEST_JSON, isTooDeep } from "../process/nesting.js";
 import type { Exit } from "../process/runner.js";
 import type { Attempt } from "./context.js";
 import { declaredOutputs } from "./output-types.js";
@@ -41,13 +42,14 @@ function typedOutputs(attempt: Attempt, exit: Exit): { outputs: Outputs; error?:
     error: `missing declared output ${Object.keys(types).join(", ")}: ${source} ${fault}; write one JSON object to the file $HORDE_OUTPUT`,
   });
   if (typeof written === "object" || (written === undefined && exit.overflowed.includes("stdout")))
-    return failure("is larger than 8 MiB");
+    return failure(`holds ${OVER_LIMIT}`);
   let given: unknown;
   try {
     given = JSON.parse((written ?? exit.stdout).trim());
   } catch {
     return failure("is not JSON");
   }
+  if (isTooDeep(given)) return failure(`is nested more than ${DEEPEST_JSON} levels deep`);
   return typeof given === "object" && given && !Array.isArray(given)
     ? attempt.runner.masker.json(declaredOutputs(given as Outputs, types))
     : failure("is not an object");

@@ -1,11 +1,9 @@
 import { mentionsRefusal, parseCompletion } from "../agents/completion.js";
+import { shortened } from "../agents/failure.js";
 import type { Action } from "../plan/action.js";
-import { startOf } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
 import { declaredOutputs } from "./output-types.js";
 import type { Draft } from "./report.js";
-
-const LONGEST_REASON = 4000;
 
 /** Judges an agent's last message. Where a verdict is asked for, no verdict is never a pass. */
 export function judgeReply(reply: string, { acceptance, output_types }: Action): Draft {
@@ -26,12 +24,12 @@ export function judgeReply(reply: string, { acceptance, output_types }: Action):
     return {
       result,
       rejected: true,
-      error: `the agent did not accept the work: ${startOf(account, LONGEST_REASON) || "it gave no reason"}`,
+      error: `the agent did not accept the work: ${shortened(account) || "it gave no reason"}`,
     };
   if (accepted !== true)
     return {
       result,
-      error: `the agent gave no verdict: "accepted" must be true or false, not ${JSON.stringify(accepted)}`,
+      error: `the agent gave no verdict: "accepted" must be true or false, not ${shortened(JSON.stringify(accepted))}`,
     };
   return { result, error };
 }

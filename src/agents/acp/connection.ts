@@ -1,7 +1,7 @@
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import type { Exit } from "../../process/runner.js";
 import type { AgentRequest } from "../agent.js";
-import { parseEvent } from "../events.js";
+import { noiseOr, parseEvent } from "../events.js";
 import { programEnv } from "../own-program.js";
 
 /** How long an agent may take to exit once its input has ended. */
@@ -40,6 +40,7 @@ export function connect(request: AgentRequest): Connection {
     onInput(stream) {
       input = stream;
     },
+    canSkip: noiseOr(/"sessionUpdate":\s*"(?!agent_message_chunk)/),
     onLine(line) {
       const message = parseEvent(line);
       if (message?.jsonrpc) inbox?.enqueue(message as AnyMessage);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import type { ClientContext, InitializeResponse, McpServer } from "@agentclientprotocol/sdk";
+import { OVER_LIMIT } from "../../process/capture.js";
 import type { AgentReply, AgentRequest } from "../agent.js";
 import { SERVER } from "../coordination.js";
 import { fieldsOf } from "../events.js";
@@ -81,6 +82,9 @@ export async function runDialogue(request: AgentRequest): Promise<AgentReply> {
     usage: turn.usage,
     model,
     cliVersion: greeting?.agentInfo?.version,
+    ...(turn.isTooLong && {
+      error: `${executor.program} replied with ${OVER_LIMIT}; have it write large results to a file`,
+    }),
     ...(failed && failureOf(failed.thrown, executor, greeting && (greeting.authMethods ?? []), exit)),
   };
 }

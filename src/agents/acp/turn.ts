@@ -1,7 +1,9 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Usage } from "../../plan/usage.js";
+import { OUTPUT_LIMIT, OVER_LIMIT } from "../../process/capture.js";
 import { fieldsOf, numberOf } from "../events.js";
 import type { Transcript } from "../transcript.js";
+import { Calls } from "./calls.js";
 
 export const describeCall = ({ title, name, kind }: ToolCallUpdate): string =>
   title ?? name ?? kind ?? "a tool call";
@@ -16,10 +18,13 @@ function outputOf({ content }: ToolCallUpdate): string {
 export class AcpTurn {
   /** The last message that has ended. */
   text = "";
+  /** That message passed the output limit, and `text` is empty. */
+  isTooLong = false;
   usage?: Usage;
   #chunks = "";
+  #length = 0;
   #messageId?: string | null;
-  readonly #calls = new Map<string, ToolCallUpdate>();
+  readonly #calls = new Calls();
 
   constructor(
     private readonly transcript: Transcript,
@@ -31,7 +36,7 @@ export class AcpTurn {
       case "agent_message_chunk":
         if (update.messageId && update.messageId !== this.#messageId) this.endMessage();
         this.#messageId = update.messageId ?? this.#messageId;
-        if (update.content.type === "text") this.#chunks += update.content.text;
+        if (update.content.type === "text") this.#addChunk(update.content.text);
         break;
       case "tool_call":
       case "tool_call_update": {
@@ -47,13 +52,11 @@ export class AcpTurn {
     }
   }
 
-  /** All that is known of a call: an update has only the fields that changed. */
+  /** All that is known of a call. */
   callOf(update: ToolCallUpdate): ToolCallUpdate {
-    const known = this.#calls.get(update.toolCallId);
-    const changed = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-    const call = { ...known, ...Object.fromEntries(changed), toolCallId: update.toolCallId };
-    this.#calls.set(call.toolCallId, call);
-    if (!known) {
+    const isNew = !this.#calls.has(update.toolCallId);
+    const call = this.#calls.update(update);
+    if (isNew) {
       this.endMessage();
       this.transcript.note("tool", describeCall(call));
     }
@@ -62,11 +65,19 @@ export class AcpTurn {
 
   /** A message is logged whole, because a secret may span its chunks. */
   endMessage(): void {
-    if (this.#chunks.trim()) {
-      this.text = this.#chunks;
-      this.transcript.say(this.text);
+    const isTooLong = this.#length > OUTPUT_LIMIT;
+    if (isTooLong || this.#chunks.trim()) {
+      [this.text, this.isTooLong] = [this.#chunks, isTooLong];
+      this.transcript.say(
+        isTooLong ? `[horde] a message of ${OVER_LIMIT} is only in the events file` : this.text,
+      );
     }
-    this.#chunks = "";
+    [this.#chunks, this.#length] = ["", 0];
+  }
+
+  #addChunk(text: string): void {
+    this.#length += Buffer.byteLength(text);
+    this.#chunks = this.#length > OUTPUT_LIMIT ? "" : this.#chunks + text;
   }
 
   /** Token counts are not yet a stable part of the protocol. */

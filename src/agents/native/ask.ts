@@ -3,6 +3,7 @@ import type { Usage } from "../../plan/usage.js";
 import type { AgentRequest } from "../agent.js";
 import { fieldsOf, numberOf } from "../events.js";
 import type { Model } from "./connect.js";
+import { joinDeltas } from "./join-deltas.js";
 import { CutOff } from "./provider-error.js";
 import { type Call, isObject, type Offer } from "./tool.js";
 
@@ -86,7 +87,7 @@ export async function ask(
   };
   if (!executor.stream) return answerOf((await generateText(options)).steps[0]!);
 
-  const stream = streamText({ ...options, onError() {} });
+  const stream = streamText({ ...options, experimental_transform: joinDeltas, onError() {} });
   for await (const part of stream.fullStream) {
     if (part.type !== "error") continue;
     // This is how the SDK's OpenAI provider reports a stream with no end.

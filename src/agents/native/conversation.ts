@@ -5,6 +5,7 @@ import { sumOf } from "../../plan/usage.js";
 import type { AgentReply, AgentRequest } from "../agent.js";
 import { writePrompt } from "../prompt.js";
 import { type Answer, ask } from "./ask.js";
+import { refusalIn } from "./bounded-response.js";
 import { connect, type Model } from "./connect.js";
 import { providerErrorOf } from "./provider-error.js";
 import { giveUp, waitToRetry } from "./retry.js";
@@ -75,7 +76,8 @@ export class Conversation {
         this.#model ??= await connect(request);
         return await ask(request, this.#model, this.#messages, this.#toolbox.offers);
       } catch (thrown) {
-        if (thrown instanceof Refusal || request.signal.aborted) throw thrown;
+        const refusal = refusalIn(thrown);
+        if (refusal || request.signal.aborted) throw refusal ?? thrown;
         const error = providerErrorOf(thrown);
         if (!hasProgress || !(await waitToRetry(request, error, failures))) return giveUp(request, error);
       }

@@ -8,7 +8,6 @@ const MOST_RETRIES = 4;
 const FIRST_WAIT_MS = 1000;
 /** Past this, the slot is better given back to the scheduler. */
 const LONGEST_WAIT_MS = 60_000;
-const LONGEST_MESSAGE = 1000;
 
 /** Waits before a request that has failed `failures` times in a row is sent again. False if it should not be. */
 export async function waitToRetry(
@@ -43,7 +42,7 @@ export function giveUp(
   const { url, keyName } = endpointOf(executor);
   const { cause, status, retryAfterMs } = error;
   // An endpoint may echo the key that it rejects.
-  const message = runner.masker.text(error.message).slice(0, LONGEST_MESSAGE);
+  const message = runner.masker.text(error.message);
   const signIn = keyName
     ? `check the key in ${keyName}`
     : `name the key's variable in api_key_env of [providers.${executor.provider}]`;
