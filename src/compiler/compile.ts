@@ -7,6 +7,7 @@ import { Expander, type Instance, notAChoice, outputsOf } from "./expand.js";
 import { Resolver } from "./inclusions.js";
 import { type Loaded, type Loader, OBJECTIVE } from "./template.js";
 import type { Unit } from "./unit.js";
+import { tooManyNeeds } from "./width.js";
 
 export interface CompileRequest {
   root: Loaded;
@@ -104,15 +105,18 @@ export function compileTemplate(request: CompileRequest): Compilation {
   const expander = new Expander(request.roles, problems);
   expander.expandRoot(root, request.name);
   const pins = Object.fromEntries(expander.pins);
-  if (!values || problems.some(isError)) return { problems, pins };
+  if (problems.some(isError)) return { problems, pins };
 
   const plan: Plan = {
     format: 1,
     pins,
-    inputs: Object.fromEntries(values),
+    inputs: Object.fromEntries(values ?? []),
     outputs: outputsOf(root),
     steps: expander.steps,
   };
+  const excess = tooManyNeeds(plan);
+  if (excess) report({ path: ["name"] }, excess);
+  if (excess || !values) return { problems, pins };
   if (Object.keys(template.fallbacks).length > 0) plan.fallbacks = template.fallbacks;
   const budget = { ...expander.budget, ...template.budget };
   if (Object.keys(budget).length > 0) plan.budget = budget;

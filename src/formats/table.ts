@@ -119,6 +119,8 @@ function invalidValue(issue: Issue, path: KeyPath, value: unknown): Finding {
   let hint = `make it ${expected}`;
   if (issue.code === "invalid_value" && typeof value === "string")
     hint = suggest(value, issue.values.map(String), hint);
+  if (issue.code === "invalid_union" && expected.includes("a string"))
+    hint = typeHint("string", label, value) ?? hint;
   if (issue.code === "invalid_type") hint = typeHint(issue.expected, label, value) ?? hint;
   return { code: "invalid-value", message: `${label} must be ${expected}, not ${describe(value)}`, hint };
 }
@@ -133,6 +135,13 @@ function keysAt(schema: z.core.$ZodType, path: readonly PropertyKey[]): string[]
   return path.length === 0 ? Object.keys(def.shape) : keysAt(def.shape[path[0] as string]!, path.slice(1));
 }
 
+/** A value that has the outline of one of a union's forms is wrong only further in. */
+function innermost(issue: Issue): Issue[] {
+  const form = issue.code === "invalid_union" && issue.errors.find(([first]) => first!.path.length > 0);
+  if (!form) return [issue];
+  return form.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
 /** The value if it fits the schema. If not, reports every way in which it does not. */
 export function readValue<T>(
   schema: z.ZodMiniType<T>,
@@ -142,7 +151,7 @@ export function readValue<T>(
 ): T | undefined {
   const result = schema.safeParse(raw);
   if (result.success) return result.data;
-  for (const issue of result.error.issues) {
+  for (const issue of result.error.issues.flatMap(innermost)) {
     const path = [...at, ...(issue.path as KeyPath)];
     const value = issue.path.reduce((table, key) => (table as Record<PropertyKey, unknown>)[key], raw);
     const key = String(path.at(-1));

@@ -72,14 +72,8 @@ export function fallbacksAt(graph: PlanGraph, at: number, base: Fallbacks): Fall
   return Object.assign({}, base, graph.plan.fallbacks, ...layers);
 }
 
-/**
- * The plan without its groups. A step that needs a group needs the group's last steps,
- * and a group's first steps need what the group needs.
- */
-export function flatten(
-  graph: PlanGraph,
-  order: number[] = [...graph.steps.keys()],
-): { step: ActionStep; needs: string[] }[] {
+/** A step that needs a group needs the group's last steps, and a group's first steps need what the group needs. */
+export function flatNeeds(graph: PlanGraph): (at: number) => string[] {
   const known = new Map<number, string[]>();
   const lastSteps = (at: number): string[] => {
     const children = graph.children.get(at);
@@ -99,6 +93,15 @@ export function flatten(
     // A step may name an inclusion and also one of its last steps.
     return own.length > 1 && graph.children.size > 0 ? [...new Set(ids)] : ids;
   };
+  return needsOf;
+}
+
+/** The plan without its groups. */
+export function flatten(
+  graph: PlanGraph,
+  order: number[] = [...graph.steps.keys()],
+): { step: ActionStep; needs: string[] }[] {
+  const needsOf = flatNeeds(graph);
   return order.flatMap((at) => {
     const step = graph.steps[at]!;
     return isAction(step) ? { step, needs: needsOf(at) } : [];

@@ -115,6 +115,7 @@ test.each(
       "echo $((@ + 1))",
       "for ((i = 0; i < @; i++)); do :; done",
       "let x=@",
+      'echo "`echo \\"@\\"`"',
       "declare -i x=@",
       "[[ @ -eq 1 ]]",
       "[[ -n x && 1 -lt @ ]]",

@@ -189,12 +189,20 @@ class ScriptReader implements ScriptReading {
   }
 
   #expansion(opener: string, quoting: Quoting): void {
-    if (opener === "`") this.#commands("`");
+    if (opener === "`") this.#backquoted();
     else if (this.#take("((")) this.#arithmetic("(", ")", 2);
     else if (this.#take("[")) this.#arithmetic("[", "]", 1);
     else if (this.#take("(")) this.#commands(")");
     else if (this.#take("{")) this.#parameter(quoting);
     else this.#take("$");
+  }
+
+  /** The shell takes a level of backslashes off before it reads the command, and shells differ on which. */
+  #backquoted(): void {
+    const start = this.#at;
+    this.#commands("`");
+    if (this.#holeSince(start) && /\\["`$\\]/.test(this.script.slice(start, this.#at)))
+      this.hazard ??= "backquotes with an escape inside, unlike one in $(...),";
   }
 
   #arithmetic(opener: string, closer: string, open: number): void {
