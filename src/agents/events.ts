@@ -1,4 +1,4 @@
-import { isTooDeep } from "../process/nesting.js";
+import { isTooDeep } from "../plan/nesting.js";
 
 /** A CLI's events change between releases, so every field is checked where it is read. */
 export type Fields = Record<string, unknown>;

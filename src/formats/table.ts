@@ -119,7 +119,7 @@ function invalidValue(issue: Issue, path: KeyPath, value: unknown): Finding {
   let hint = `make it ${expected}`;
   if (issue.code === "invalid_value" && typeof value === "string")
     hint = suggest(value, issue.values.map(String), hint);
-  if (issue.code === "invalid_union" && expected.includes("a string"))
+  if (issue.code === "invalid_union" && expected.includes("a string") && typeof value !== "boolean")
     hint = typeHint("string", label, value) ?? hint;
   if (issue.code === "invalid_type") hint = typeHint(issue.expected, label, value) ?? hint;
   return { code: "invalid-value", message: `${label} must be ${expected}, not ${describe(value)}`, hint };

@@ -56,9 +56,11 @@ export class Masker {
   /** For parsed JSON, in whose source an escape such as `\/` may have hidden a secret. */
   json<T>(value: T): T {
     if (this.#secrets.length === 0) return value;
-    return JSON.parse(JSON.stringify(value), (_, part) =>
-      typeof part === "string" ? this.text(part) : part,
-    );
+    return JSON.parse(JSON.stringify(value), (_, part) => {
+      if (typeof part === "string") return this.text(part);
+      if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+      return Object.fromEntries(Object.entries(part).map(([key, item]) => [this.text(key), item]));
+    });
   }
 
   stream(): MaskStream {

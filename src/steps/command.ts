@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Outputs } from "../plan/attempt.js";
+import { DEEPEST_JSON, isTooDeep } from "../plan/nesting.js";
 import { quote } from "../plan/refusal.js";
 import { OUTPUT_LIMIT, OVER_LIMIT } from "../process/capture.js";
-import { DEEPEST_JSON, isTooDeep } from "../process/nesting.js";
 import type { Exit } from "../process/runner.js";
 import type { Attempt } from "./context.js";
 import { declaredOutputs } from "./output-types.js";

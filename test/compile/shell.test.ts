@@ -115,6 +115,7 @@ test.each(
       "echo $((@ + 1))",
       "for ((i = 0; i < @; i++)); do :; done",
       "let x=@",
+      "cat <<END\n$(cat <<END\nx\nEND\n)@\nEND",
       'echo "`echo \\"@\\"`"',
       "declare -i x=@",
       "[[ @ -eq 1 ]]",

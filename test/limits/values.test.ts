@@ -31,6 +31,26 @@ test("wide inclusions that need each other are refused, unless a step stands bet
   expect(await codes(10_000, [{ id: "gate", kind: "simulated", needs: ["x"] }])).toEqual([]);
 });
 
+test("one step too many is refused in the memory that the limit takes, and a mistake is found at its line", async () => {
+  const project = new Project();
+  const steps = Array.from({ length: 200_000 }, (_, index) => `[[steps]]\nid = "s${index}"\n`).join("");
+  project.write(
+    "huge.toml",
+    `name = "huge"\nversion = "1"\n${steps}[[steps]]\nid = "last"\nrole = "nobody"\n`,
+  );
+  const env = { NODE_OPTIONS: "--max-old-space-size=400" };
+  const { stdout } = await project.start(["validate", "huge.toml"], { env }).ended;
+  expect(JSON.parse(stdout).diagnostics).toMatchObject([
+    { code: "too-large", line: 1 },
+    { code: "unknown-role", line: 400_005, column: 8 },
+  ]);
+});
+
+test("a table that is nested without end is refused", async () => {
+  const text = `name = "main"\nversion = "1"\n[[steps]]\nid = "a"\nfor_each.over = [{ ${"a.".repeat(50_000)}b = 1 }]`;
+  expect(await new Folder({ [fileOf("main")]: text }).codes()).toEqual(["too-large"]);
+});
+
 test.each([
   ["2024-01-02", "a date"],
   ["inf", "Infinity"],

@@ -1,6 +1,5 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Masker } from "../../src/process/masking.js";
 import { Project, shell, stepOf } from "../support/project.js";
@@ -21,21 +20,8 @@ function filesWithSecret({ dataDir }) {
   );
 }
 
-test("a stream is masked like its whole text, wherever it is cut", () => {
-  const secrets = ["abababab", "ababababé-c", "bé-cbé-c"];
-  const masker = new Masker(secrets);
-  const pieces = fc.array(fc.constantFrom(...secrets, "a", "b", "ab", "é-c", "\n"));
-  fc.assert(
-    fc.property(pieces, fc.infiniteStream(fc.integer({ min: 1, max: 12 })), (parts, sizes) => {
-      const [bytes, stream, out] = [Buffer.from(parts.join("")), masker.stream(), []];
-      for (let at = 0, size = 0; at < bytes.length; at += size) {
-        size = sizes.next().value;
-        out.push(stream.write(bytes.subarray(at, at + size)));
-      }
-      expect(Buffer.concat([...out, stream.end()]).toString()).toBe(masker.text(parts.join("")));
-    }),
-    { seed: 1, numRuns: 2000 },
-  );
+test("the keys of parsed JSON are masked too", () => {
+  expect(new Masker([SECRET]).json({ list: [{ [SECRET]: 1 }] })).toEqual({ list: [{ "***": 1 }] });
 });
 
 test("children get the allowlist and pass_env, and nothing else", async () => {

@@ -141,11 +141,13 @@ class ScriptReader implements ScriptReading {
         end = lineStart;
         break;
       }
-      if (!this.#holeSince(start)) continue;
-      pipeline.fed = true;
-      if (quoted) this.hazard ??= "a here-document with a quoted delimiter";
+      if (!this.script.includes(HOLE, start)) continue;
+      pipeline.fed ||= this.#holeSince(start);
+      if (quoted && this.#holeSince(start)) this.hazard ??= "a here-document with a quoted delimiter";
       const after = this.#at;
       for (this.#at = start; !quoted && this.#at < end; ) this.#piece("double");
+      // There dash goes on with the expansion, and bash ends the document.
+      if (this.#at > end) this.hazard ??= "or after a here-document whose delimiter is inside an expansion";
       this.#at = after;
     }
   }

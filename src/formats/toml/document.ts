@@ -1,5 +1,6 @@
 import { parse, TomlError } from "smol-toml";
 import type { Problem, Report, Source } from "../../compiler/diagnostic.js";
+import { DEEPEST_JSON, isTooDeep } from "../../plan/nesting.js";
 import { sourceOf, type TextFile } from "../text-file.js";
 import { tomlRanges } from "./positions.js";
 
@@ -46,7 +47,11 @@ export function parseToml(file: string, { text, fault }: TextFile): TomlDocument
     return unparsed;
   }
   try {
-    return documentOf(sourceOf(file, text, tomlRanges), parse(text, { integersAsBigInt: "asNeeded" }));
+    const data = parse(text, { integersAsBigInt: "asNeeded" });
+    if (!isTooDeep(data)) return documentOf(sourceOf(file, text, tomlRanges), data);
+    const message = `a value is nested more than ${DEEPEST_JSON} levels deep`;
+    unparsed.report({ path: [] }, { code: "too-large", message, hint: "flatten it" });
+    return unparsed;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const { line, column } = error;

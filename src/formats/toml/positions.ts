@@ -1,6 +1,11 @@
-import type { AST } from "toml-eslint-parser";
+import type { AST, parseTOML } from "toml-eslint-parser";
 import type { Site } from "../../compiler/diagnostic.js";
 import type { Range } from "../text-file.js";
+
+/** The parser takes hundreds of times a text's size in memory, so a longer file is parsed a step at a time. */
+const LONGEST_PARSED = 2 ** 20;
+
+type RangeOf = (site: Site) => Range;
 
 interface Entry {
   key: Range;
@@ -34,13 +39,11 @@ function addPair(table: Entry, pair: AST.TOMLKeyValue): void {
   addValue(entry, pair.value);
 }
 
-/** Finds keys and values in valid TOML. The parser that gives positions is slow to load, so only reports do. */
-export async function tomlRanges(text: string): Promise<(site: Site) => Range> {
-  const { parseTOML } = await import("toml-eslint-parser");
+function rangesIn(text: string, parse: typeof parseTOML): RangeOf {
   const root: Entry = { key: [0, 1], value: [0, 1] };
   let nodes: (AST.TOMLKeyValue | AST.TOMLTable)[] = [];
   try {
-    nodes = parseTOML(text, { tomlVersion: "1.1" }).body[0].body;
+    if (text.length <= LONGEST_PARSED) nodes = parse(text, { tomlVersion: "1.1" }).body[0].body;
   } catch {
     // This parser is the stricter one, on dates for instance. The problem then points at the file's start.
   }
@@ -64,4 +67,23 @@ export async function tomlRanges(text: string): Promise<(site: Site) => Range> {
     }
     return site.key ? entry.key : entry.value;
   };
+}
+
+function rangesByStep(text: string, parse: typeof parseTOML): RangeOf {
+  const starts = [0, ...Array.from(text.matchAll(/^[ \t]*\[\[steps\]\]/gm), ({ index }) => index)];
+  let last: { part: number; rangeOf: RangeOf } | undefined;
+  return (site) => {
+    const [key, index, ...rest] = site.path;
+    const part = key === "steps" && typeof index === "number" && index + 1 < starts.length ? index + 1 : 0;
+    if (last?.part !== part)
+      last = { part, rangeOf: rangesIn(text.slice(starts[part], starts[part + 1]), parse) };
+    const [start, end] = last.rangeOf(part === 0 ? site : { ...site, path: ["steps", 0, ...rest] });
+    return [starts[part]! + start, starts[part]! + end];
+  };
+}
+
+/** Finds keys and values in valid TOML. The parser that gives positions is slow to load, so only reports do. */
+export async function tomlRanges(text: string): Promise<RangeOf> {
+  const { parseTOML } = await import("toml-eslint-parser");
+  return (text.length > LONGEST_PARSED ? rangesByStep : rangesIn)(text, parseTOML);
 }
