@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { AGENTS } from "../../src/agents/registry.js";
 import { Project } from "../support/project.js";
 import { attempt, scratch, writeFiles } from "./attempt.js";
@@ -174,7 +174,10 @@ test.each([true, false])("leaves no process behind (stopped in its turn: %s)", a
     "Working",
     hangs ? `${process.execPath} was stopped` : undefined,
   ]);
-  expect(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0)).toThrow("ESRCH");
+  // It has ended, but may not have been reaped yet.
+  await vi.waitFor(() =>
+    expect(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0)).toThrow("ESRCH"),
+  );
 });
 
 test("in a task, it may write a path once it has claimed it through MCP, and no other", async () => {

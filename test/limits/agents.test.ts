@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { replay } from "../agents/scripted-cli.js";
 import { Project, reply, shell, stepOf } from "../support/project.js";
 import { FLOODER, MIB, SECRET, storedFilesWith, withAgent } from "./support.js";
 
@@ -16,7 +17,8 @@ const SERVERS =
   'for start in "" setsid; do $start sleep 600 & echo $! >> "$HOME/pids"; done; echo $$ >> "$HOME/pids"';
 const survivors = (project) => project.lines("../home/pids").map(isAlive);
 
-test.runIf(process.platform === "linux").for(["claude", "codex", "acp"])(
+// Claude and Codex share the code that stops them.
+test.runIf(process.platform === "linux").for(["codex", "acp"])(
   "a %s agent that leaves servers and hangs after its answer succeeds, and nothing survives",
   async (kind) => {
     const project = withAgent(kind, `${SERVERS}; exec ${FLOODER} ${kind} lines 0 lingers`);
@@ -49,6 +51,15 @@ test.for(["claude", "codex", "acp"])("a tool's output that is too long does not 
   expect((await project.horde("logs", "last", "a")).stdout).toContain("a line of more than 8 MiB is only in");
 });
 
+test("an ACP agent's stray response goes to the log, not to the terminal", async () => {
+  const stray = JSON.stringify({ jsonrpc: "2.0", id: "\x1b[2J", result: {} });
+  const project = withAgent("acp", `printf '%s\\n' '${stray}'; exec ${FLOODER} acp lines 0`);
+  project.template("flow", [{ id: "a" }]);
+  const { code, stderr } = await project.horde("run", "flow");
+  expect([code, stderr.includes("\x1b")]).toEqual([0, false]);
+  expect((await project.horde("logs", "last", "a")).stdout).toContain(stray);
+});
+
 test("JSON that is nested without end fails its own step alone", async () => {
   const project = new Project();
   const print = (depth) =>
@@ -76,4 +87,12 @@ test("a secret in an event is stored in no spelling, even if it comes in two wri
   expect((await project.run([{ id: "a" }])).steps[0].result).toBe("***");
   expect(storedFilesWith(project, '0123456789"')).toEqual([]);
   expect(storedFilesWith(project, SECRET)).toEqual([]);
+});
+
+test("the file that gives Claude its MCP servers, with their secrets, lasts only as long as Claude", async () => {
+  const plain = { mcpServers: { db: { command: "db", env: { TOKEN: SECRET } } } };
+  const naming = 'for word; do case $word in *mcp.json) grep -l TOKEN "$word";; esac; done';
+  const file = (await replay({ kind: "claude" }, [], naming, { plain })).log.trim();
+  expect(file).toMatch(/mcp\.json$/);
+  expect(existsSync(file)).toBe(false);
 });

@@ -1,6 +1,6 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 
-const MOST_CHARACTERS = 4 * 2 ** 20;
+const MOST_CHARACTERS = 2 ** 20;
 
 /** What is known of the latest tool calls, in bounded memory. An update has only the fields that changed. */
 export class Calls {

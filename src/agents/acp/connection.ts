@@ -1,7 +1,7 @@
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import type { Exit } from "../../process/runner.js";
 import type { AgentRequest } from "../agent.js";
-import { noiseOr, parseEvent } from "../events.js";
+import { type Fields, noiseOr, parseEvent } from "../events.js";
 import { programEnv } from "../own-program.js";
 
 /** How long an agent may take to exit once its input has ended. */
@@ -29,8 +29,15 @@ export function connect(request: AgentRequest): Connection {
       inbox = undefined;
     },
   });
+  const awaited = new Set<unknown>();
+  // The SDK would print any other message to the terminal, control characters and all.
+  const isExpected = ({ jsonrpc, method, id }: Fields): boolean =>
+    Boolean(jsonrpc) && (typeof method === "string" || awaited.delete(id));
   const writable = new WritableStream<AnyMessage>({
-    write: (message) => void input?.write(`${JSON.stringify(message)}\n`),
+    write(message) {
+      if ("method" in message && "id" in message) awaited.add(message.id);
+      input?.write(`${JSON.stringify(message)}\n`);
+    },
   });
   const exit = runner.run({
     argv: [program, ...args],
@@ -43,7 +50,7 @@ export function connect(request: AgentRequest): Connection {
     canSkip: noiseOr(/"sessionUpdate":\s*"(?!agent_message_chunk)/),
     onLine(line) {
       const message = parseEvent(line);
-      if (message?.jsonrpc) inbox?.enqueue(message as AnyMessage);
+      if (message && isExpected(message)) inbox?.enqueue(message as AnyMessage);
       else runner.log(line);
     },
   });
