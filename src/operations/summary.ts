@@ -26,6 +26,8 @@ export interface StepSummary {
   accepted: boolean | null;
   /** Its first 400 characters. */
   result: string | null;
+  /** Set if there is more, which `inspect` has. */
+  result_cut?: true;
   error: string | null;
   /** In a rerun: the task whose work stands for this step, or else why it ran again. */
   reused_from?: string;
@@ -98,7 +100,12 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
     const isListed = task.graph.plan.folder ? step.name : isAction(step) || repetition;
     if (!isListed && state.error === undefined && !(isAction(step) && state.status === "failed")) return [];
     const [last, deciding] = [state.attempts.at(-1), decidingAttempt(state)];
-    const result = deciding?.result?.result;
+    const result = deciding?.result?.result === undefined ? undefined : asText(deciding.result.result);
+    const start = result === undefined ? null : startOf(result, SUMMARY_CHARACTERS);
+    // With a blob, the journal itself has only the start.
+    const isCut =
+      start !== null &&
+      (start !== result || (deciding!.result_blob && start.length >= SUMMARY_CHARACTERS));
     const isAsking = state.status === "pending" && questionBefore(task.state, step.id)?.step === step.id;
     const wasInterrupted =
       task.state.status === "interrupted" &&
@@ -124,7 +131,8 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
       reason: state.reason ?? null,
       attempts: state.attempts.filter(counts).length,
       accepted: deciding ? deciding.state === "succeeded" : null,
-      result: result === undefined ? null : startOf(asText(result), SUMMARY_CHARACTERS),
+      result: start,
+      result_cut: isCut ? true : undefined,
       error: state.error || (state.status !== "skipped" && !last?.paused && last?.error) || null,
       reused_from: deciding?.reused_from,
       rerun_reason: state.attempts.find((attempt) => attempt.rerun_reason)?.rerun_reason,

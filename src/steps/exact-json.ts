@@ -1,8 +1,7 @@
+import { isTooDeep } from "../plan/nesting.js";
 import type { Json } from "../plan/plan.js";
 
-/** Deeper values overflow the stack of whatever reads them next. */
-const DEEPEST = 256;
-const TOKEN = /\\.|["[\]{}]|-?\d[\d.eE+-]*/gs;
+const TOKEN = /\\.|"|-?\d[\d.eE+-]*/gs;
 
 const isRounded = (number: string): boolean =>
   /^-?\d+$/.test(number) ? !Number.isSafeInteger(Number(number)) : !Number.isFinite(Number(number));
@@ -15,15 +14,11 @@ export function exactJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
-  let [inString, depth, deepest] = [false, 0, 0];
+  if (isTooDeep(value)) return undefined;
+  let inString = false;
   const quoted = text.replace(TOKEN, (token) => {
     if (token === '"') inString = !inString;
-    else if (inString) return token;
-    else if ("[{".includes(token)) deepest = Math.max(deepest, ++depth);
-    else if ("]}".includes(token)) depth--;
-    else if (isRounded(token)) return `"${token}"`;
-    return token;
+    return !inString && /^-?\d/.test(token) && isRounded(token) ? `"${token}"` : token;
   });
-  if (deepest > DEEPEST) return undefined;
   return quoted.length === text.length ? value : JSON.parse(quoted);
 }

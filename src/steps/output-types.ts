@@ -13,6 +13,12 @@ function fits(value: Json, type: OutputType): boolean {
   return typeOf(value) === type && (type !== "number" || Number.isFinite(value));
 }
 
+/** Reading JSON has rounded such a number, as it would a 64-bit id. From 10^21 on nobody expects every digit. */
+function holdsRounded(value: Json): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21;
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsRounded);
+}
+
 /** The declared fields of `given`, and what is wrong with them, if anything. */
 export function declaredOutputs(
   given: Outputs,
@@ -23,6 +29,10 @@ export function declaredOutputs(
   for (const [name, type] of Object.entries(types)) {
     const value = Object.hasOwn(given, name) ? given[name] : undefined;
     if (value === undefined) faults.push(`missing declared output ${name} (${type})`);
+    else if (holdsRounded(value))
+      faults.push(
+        `output ${name} holds a whole number above 2^53, which would be rounded; give it as a string`,
+      );
     else if (fits(value, type)) outputs[name] = value;
     else
       faults.push(

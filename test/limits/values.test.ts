@@ -81,3 +81,16 @@ test("the repository, home and data folders may have any name", async () => {
   ]);
   expect(project.show(summary.branch, "b c")).toBe("x");
 });
+
+test("an id too large to keep is refused, and a summary says where it cuts a result", async () => {
+  const project = new Project();
+  const summary = await project.run(
+    [
+      shell("ids", `echo '{"ids":[1,9007199254740993]}'`, { output_types: { ids: "array" } }),
+      ...[399, 401, 5000].map((size) => shell(`s${size}`, `printf %0${size}d 0`)),
+    ],
+    { code: 1 },
+  );
+  expect(summary.steps[0].error).toContain("would be rounded; give it as a string");
+  expect(summary.steps.slice(1).map((step) => step.result_cut)).toEqual([undefined, true, true]);
+});

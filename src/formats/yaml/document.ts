@@ -37,6 +37,10 @@ const HINTS: [RegExp, string][] = [
     /^[ -]*[\u00A0\u2000-\u200B\u3000]/m,
     "a line is indented with an invisible or non-breaking space; use plain ones",
   ],
+  [
+    /^[^"'\n:]*:[\u00A0\u2000-\u200B\u3000]/m,
+    "a key has an invisible or non-breaking space after it; use a plain one",
+  ],
   [/^ *\t/m, "indent with spaces, not tabs"],
   [/^[^"'\n]*:\s+[\u201C\u2018]/m, "use straight quotes, not typographic ones"],
   [/^[^"'\n]*:\s+\{\{/m, "put a value that starts with {{ in quotes"],
