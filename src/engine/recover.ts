@@ -2,13 +2,13 @@ import type { AttemptRecord, Landing } from "../plan/attempt.js";
 import type { ActionStep } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { Fact } from "../scheduler/events.js";
-import { hasUndosLeft, hasWorkLeft, stepsToRedo, undosToRetry } from "../scheduler/rollback.js";
-import { stepsToReopen } from "../scheduler/rules.js";
+import { hasUndosLeft } from "../scheduler/rollback.js";
 import { slotsOf } from "../settings/executor.js";
 import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
 import type { Landed } from "../workspace/branch.js";
 import { stopOrphanedGit } from "../workspace/orphans.js";
+import { resumptionOf } from "./resumption.js";
 import { type Session, START_NOTHING } from "./session.js";
 
 /** A task that keeps bringing its process down must not do so for ever. */
@@ -106,21 +106,8 @@ export async function reopen(
   }
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
   releaseWorktrees(session);
-  const { graph } = session.schedule;
-  const { state } = session;
-  const staysCancelled = !retryFailures && state.isRollingBack;
-  // Steps that were added to a failed task must not run on what its failure undid.
-  const redoes = retryFailures || (!staysCancelled && hasWorkLeft(graph, state));
-  const reopened = retryFailures ? stepsToReopen(graph, state) : redoes ? undosToRetry(graph, state) : [];
-  const { again, kept } = redoes ? stepsToRedo(graph, state, reopened) : { again: [], kept: [] };
-  const idOf = (at: number): string => graph.steps[at]!.id;
-  session.note({
-    kind: "task.resumed",
-    reopened: [...reopened, ...again].map(idOf),
-    kept: kept.length > 0 ? kept.map(idOf) : undefined,
-    head: branch.head,
-    automatic,
-  });
+  const { staysCancelled, ...steps } = resumptionOf(session.schedule.graph, session.state, retryFailures);
+  session.note({ kind: "task.resumed", ...steps, head: branch.head, automatic });
   if (staysCancelled) session.note({ kind: "task.rolling_back" });
   return warnings;
 }

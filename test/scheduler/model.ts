@@ -42,3 +42,11 @@ export function modelOf(steps, failing) {
     status: hasUnhandled(ids) ? "failed" : "succeeded",
   };
 }
+
+const overlap = (a, b) =>
+  a === "." || b === "." || `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
+
+/** Whether two steps may not run together. */
+export const clash = (a, b) =>
+  a.scope?.some((x) => b.scope?.some((y) => overlap(x, y))) ||
+  a.locks?.some((lock) => b.locks?.includes(lock));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { modelOf } from "./model.js";
+import { clash, modelOf } from "./model.js";
 import { action, group, Simulation } from "./simulation.js";
 
 const RUNS = { seed: 20, numRuns: 1500 };
@@ -49,12 +49,6 @@ const scenario = fc.record({
     { maxLength: 40, size: "max" },
   ),
 });
-
-const overlap = (a, b) =>
-  a === "." || b === "." || `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
-const clash = (a, b) =>
-  a.scope?.some((x) => b.scope?.some((y) => overlap(x, y))) ||
-  a.locks?.some((lock) => b.locks?.includes(lock));
 
 function expectSoundMoment(run, steps) {
   const running = steps.filter(({ id }) => run.running.includes(id));

@@ -1,7 +1,7 @@
-import { graphOf } from "../../src/plan/graph.js";
+import { resumptionOf } from "../../src/engine/resumption.js";
+import { adoptPlan, runGraphOf } from "../../src/plan/copies.js";
 import { advance } from "../../src/scheduler/advance.js";
 import { applyEvent } from "../../src/scheduler/apply.js";
-import { stepsToReopen } from "../../src/scheduler/rules.js";
 import { scheduleOf } from "../../src/scheduler/schedule.js";
 import { initialState } from "../../src/scheduler/state.js";
 
@@ -17,14 +17,18 @@ export const action = (id, needs = [], keys = {}) => ({
 });
 export const group = (id, needs = [], keys = {}) => ({ ...action(id, needs), do: { group: {} }, ...keys });
 
+const stored = (value) => JSON.parse(JSON.stringify(value));
+
 /** Plays the engine's part around the scheduler, with a clock of its own. */
 export class Simulation {
   now = 0;
   events = [];
   wakeAt;
+  abandons;
 
-  constructor(steps, { slots = 4, fallbacks = {} } = {}) {
-    this.graph = graphOf({ format: 1, pins: {}, inputs: {}, outputs: {}, steps });
+  /** `top` has the plan's other keys. */
+  constructor(steps, { slots = 4, fallbacks = {}, top = {} } = {}) {
+    this.graph = runGraphOf({ format: 1, pins: {}, inputs: {}, outputs: {}, ...top, steps });
     this.state = initialState(this.graph);
     this.slots = slots;
     this.schedule = scheduleOf(this.graph, this.state, fallbacks);
@@ -49,9 +53,23 @@ export class Simulation {
   }
 
   decide(facts = [], slots = this.slots) {
-    const { events, wakeAt } = advance(this.schedule, facts, { now: this.now, slots, sharedIsBehind: false });
-    this.events.push(...structuredClone(events));
-    this.wakeAt = wakeAt;
+    const decision = advance(this.schedule, facts, { now: this.now, slots, sharedIsBehind: false });
+    this.events.push(...stored(decision.events));
+    [this.wakeAt, this.abandons] = [decision.wakeAt, decision.abandons];
+  }
+
+  /** Journals a fact from which no decision follows. */
+  note(fact) {
+    const event = { ...fact, at: this.now };
+    applyEvent(this.graph, this.state, event);
+    this.events.push(stored(event));
+    this.schedule = scheduleOf(this.graph, this.state, this.schedule.fallbacks);
+  }
+
+  revise(steps) {
+    const { plan } = this.graph;
+    adoptPlan(this.graph, { ...plan, steps: [...plan.steps, ...steps] });
+    this.note({ kind: "workflow.revised", plan_hash: "revised", added: steps.map(({ id }) => id) });
   }
 
   ending(id, state) {
@@ -82,19 +100,30 @@ export class Simulation {
     this.decide([...this.running.map((id) => this.ending(id, how)), { kind: `task.${how}` }], 0);
   }
 
-  replayed() {
-    const state = initialState(this.graph);
-    for (const event of JSON.parse(JSON.stringify(this.events))) applyEvent(this.graph, state, event);
-    return state;
+  /** The task as another process would read it. */
+  loaded() {
+    const graph = runGraphOf(this.graph.plan);
+    const state = initialState(graph);
+    for (const event of stored(this.events)) applyEvent(graph, state, event);
+    return { graph, state };
   }
 
-  /** As a new process would: from the events alone. */
-  resume() {
-    const reopened = stepsToReopen(this.graph, this.replayed()).map((at) => this.graph.steps[at].id);
-    this.events.push({ kind: "task.resumed", reopened, head: "base", at: this.now });
-    this.state = this.replayed();
+  replayed() {
+    return this.loaded().state;
+  }
+
+  /** Goes on as a new process would: from the events alone. */
+  restart() {
+    Object.assign(this, this.loaded());
     this.schedule = scheduleOf(this.graph, this.state, this.schedule.fallbacks);
+  }
+
+  resume(retryFailures = true) {
+    this.restart();
+    const { staysCancelled, ...steps } = resumptionOf(this.graph, this.state, retryFailures);
+    this.note({ kind: "task.resumed", ...steps, head: "base" });
+    if (staysCancelled) this.note({ kind: "task.rolling_back" });
     this.decide();
-    return reopened.sort();
+    return steps.reopened.sort();
   }
 }
