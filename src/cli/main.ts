@@ -7,11 +7,13 @@ import { version } from "./version.js";
 import { printDiagnostics } from "./views/diagnostics.js";
 import { printRefusal } from "./views/refusal.js";
 
+const LINGER_MS = 1000;
+
 const SYSTEM_HINTS: Record<string, string> = {
-  ENOSPC: "free some disk space; a task that was running can then be resumed",
-  SQLITE_FULL: "free some disk space; a task that was running can then be resumed",
-  EACCES: "check the permissions of that path",
+  ENOSPC: "free some disk space",
+  SQLITE_FULL: "free some disk space",
   SQLITE_CORRUPT: "the store is damaged: restore it from a backup, or choose another --data-dir",
+  EACCES: "check the permissions of that path",
   MODULE_NOT_FOUND:
     "better-sqlite3 was installed without its addon; let npm run its install script: npm rebuild better-sqlite3",
   ERR_DLOPEN_FAILED: "the SQLite module was built for another Node.js; install horde again",
@@ -31,7 +33,10 @@ async function explain(error: unknown, invocation: Invocation | undefined): Prom
       "if the cause is not clear, run it again with HORDE_DEBUG=1 and report what it prints");
   printRefusal(message, hint);
   if (process.env.HORDE_DEBUG && stack) writeLines(process.stderr, [stack]);
-  return isRefusal && error.kind === "invalid" ? EXIT.invalid : EXIT.failed;
+  const exit = isRefusal && error.kind === "invalid" ? EXIT.invalid : EXIT.failed;
+  // Whatever a fault has left open must not keep alive a command that has given up.
+  setTimeout(() => process.exit(exit), LINGER_MS).unref();
+  return exit;
 }
 
 /** Returns the exit code. */

@@ -13,6 +13,8 @@ import { type Session, START_NOTHING } from "./session.js";
 
 /** A task that keeps bringing its process down must not do so for ever. */
 const MOST_RECOVERIES = 3;
+const SHARED_LOST =
+  "the shared workspace was deleted, and with it the uncommitted files of earlier steps; if later steps need those, use `horde rerun`";
 
 function openAttempts({ schedule, state }: Session): { step: ActionStep; record: AttemptRecord }[] {
   return schedule.running.map((at) => ({
@@ -41,7 +43,22 @@ async function finishLanding(session: Session, { work, commit, attempts }: Landi
 
 /** An agent that has answered has been paid for. Its attempt stays open, and goes on from there. */
 function canContinue({ context }: Session, record: AttemptRecord): boolean {
-  return record.answer !== undefined && Boolean(context.folder || context.pool.reopen(record.directory!));
+  return (
+    record.answer !== undefined &&
+    Boolean(context.folder || record.captured || context.pool.reopen(record.directory!))
+  );
+}
+
+/** Before their files are looked for: a worktree that git does not know would be taken for empty, and replaced. */
+async function registerForgotten(session: Session): Promise<void> {
+  const { pool, folder } = session.context;
+  for (const { directory, base, captured } of folder
+    ? []
+    : openAttempts(session).map(({ record }) => record)) {
+    if (directory === undefined || captured !== undefined || !pool.isForgotten(directory)) continue;
+    await session.readCopies();
+    await pool.register(directory, base!);
+  }
 }
 
 /** Ends the attempts that nothing is running any more, and keeps their files. */
@@ -80,6 +97,7 @@ async function takeOver(session: Session): Promise<string[]> {
     stopLeftovers(context.directory, { step: step.id, attempt: record.number }),
   );
   const [, ...warnings] = await Promise.all([stopOrphanedGit(context.task), ...leftovers]);
+  await registerForgotten(session);
   return warnings.filter((warning) => warning !== undefined);
 }
 
@@ -103,6 +121,7 @@ export async function reopen(
   if (!session.context.folder) {
     await branch.refuseIfCheckedOut();
     await finishLandings(session);
+    if (session.context.pool.hasLostShared) warnings.push(SHARED_LOST);
   }
   session.decide(await closeAttempts(session, "interrupted"), START_NOTHING);
   releaseWorktrees(session);

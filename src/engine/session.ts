@@ -191,6 +191,7 @@ export class Session {
   #writing(write: () => void): void {
     if (this.#writeFailure) throw this.#writeFailure.error;
     try {
+      this.options.store.refuseIfGone();
       write();
     } catch (error) {
       this.#writeFailure = { error };

@@ -84,6 +84,8 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
   const { folder, branch } = session.context;
   const uncopied = await session.readCopies();
   if (start.kind !== "new") {
+    // Found later, a missing output would count as the failure of the step that reads it.
+    store.checkBlobsOf(task.row);
     const automatic = start.kind === "recovered" || undefined;
     warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed", automatic })));
   } else if (!folder) await branch.create();

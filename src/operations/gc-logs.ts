@@ -27,6 +27,8 @@ export function clearOldLogs(
   isDry: boolean,
 ): { tasks: string[]; bytes: number } {
   const cleared = { tasks: [] as string[], bytes: 0 };
+  // Blobs are named by their content, so an event stream and an answer can be one file.
+  const needed = new Set(store.neededBlobs());
   for (const { id, eventBlobs } of oldTasks(store, cutoff)) {
     const folder = join(store.taskFolder(id), "steps");
     const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
@@ -36,9 +38,8 @@ export function clearOldLogs(
     const logs = named(FILES.log).filter(
       (path) => sizeOf(path) !== NOTICE.length || readFileSync(path, "utf8") !== NOTICE,
     );
-    const others = [...named(FILES.events), ...eventBlobs.map((hash) => store.blobs.pathOf(hash))].filter(
-      (path) => existsSync(path),
-    );
+    const streams = eventBlobs.filter((hash) => !needed.has(hash)).map((hash) => store.blobs.pathOf(hash));
+    const others = [...named(FILES.events), ...streams].filter((path) => existsSync(path));
     if (logs.length + others.length === 0) continue;
     cleared.tasks.push(id);
     cleared.bytes += [...logs, ...others].reduce((sum, path) => sum + sizeOf(path), 0);

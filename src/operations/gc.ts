@@ -51,7 +51,7 @@ export async function gc(raw: GcInput = {}): Promise<Collected> {
   const { dryRun = false, olderThan = "30d", ...input } = checkInput(gcInput, raw);
   const place = placeOf(input);
   const ageMs = Number.parseFloat(olderThan) * (UNIT_MS[olderThan.at(-1) as "d"] ?? UNIT_MS.d);
-  return withStore(place, async (store) => {
+  const collect = async (store: Store): Promise<Collected> => {
     const collected: Collected = {
       dry_run: dryRun,
       worktrees: [],
@@ -79,5 +79,7 @@ export async function gc(raw: GcInput = {}): Promise<Collected> {
       }
     }
     return collected;
-  });
+  };
+  // What may go is read from the store, so a damaged one could make work look like waste.
+  return withStore(place, collect, { isThorough: true });
 }

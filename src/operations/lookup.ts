@@ -2,18 +2,27 @@ import * as z from "zod/mini";
 import { quote, Refusal, someOf } from "../plan/refusal.js";
 import { Store, type TaskRow } from "../store/store.js";
 import { type Place, placeKeys } from "./operation.js";
+import { throwWithCause } from "./system-faults.js";
 
 /** `task` is an id, the start of one, or `last`. */
 export const taskKeys = { ...placeKeys, task: z.string().check(z.minLength(1)) };
 export const taskInput = z.strictObject(taskKeys);
 export type TaskInput = z.infer<typeof taskInput>;
 
-export async function withStore<T>(place: Place, work: (store: Store) => T | Promise<T>): Promise<T> {
-  const store = new Store(place.dataDir);
+export async function withStore<T>(
+  place: Place,
+  work: (store: Store) => T | Promise<T>,
+  options?: { isThorough: boolean },
+): Promise<T> {
+  let store: Store | undefined;
   try {
+    store = new Store(place.dataDir, options);
     return await work(store);
+  } catch (error) {
+    store?.refuseIfGone();
+    return throwWithCause(error, place);
   } finally {
-    store.close();
+    store?.close();
   }
 }
 

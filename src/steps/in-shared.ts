@@ -41,8 +41,9 @@ export async function runInShared(
   const member: Member = { attempt, artifacts: attempt.action.artifacts ?? [] };
   const place = await workspace.enter();
   try {
-    attempt.checkpoint(place);
     const error = await workspace.prepare((worktree) => setUp(attempt, worktree));
+    // Only now, or a resume would take the edits of a setup that was cut short for the step's.
+    attempt.checkpoint(place);
     const setUpAgain = () => workspace.whileAlone((worktree) => setUp(attempt, worktree, false));
     member.report =
       error === undefined

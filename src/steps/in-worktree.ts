@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import type { AttemptReport } from "../plan/attempt.js";
 import { asText } from "../plan/expr.js";
+import { failure } from "../plan/refusal.js";
 import { type Boundary, judgeOf, violationIn } from "../workspace/boundary.js";
 import { commitMessage } from "../workspace/message.js";
 import type { Change } from "../workspace/repository.js";
@@ -28,7 +30,7 @@ async function prepare(attempt: Attempt, boundary: Boundary): Promise<Prepared> 
   const { pool, branch } = attempt.task;
   const current = attempt.attempts.at(-1)!;
   if (current.answer !== undefined) {
-    const worktree = pool.reopen(current.directory!)!;
+    const worktree = await pool.reopenOrRemake(current.directory!, current.base!);
     // Its checks had begun, and may have written files.
     if (current.captured) await worktree.restore(current.captured);
     return { worktree, base: current.base! };
@@ -129,6 +131,9 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
     const error = await setUp(attempt, worktree);
     draft = { ...draft, ...(error === undefined ? await runChecks(attempt, directory) : { error }) };
     task.signal.throwIfAborted();
+    // That says nothing of the work, which a resume can check again without having it done again.
+    if (draft.error !== undefined && !existsSync(directory))
+      throw failure(`${directory} was deleted while the checks of ${step.id} ran in it`, "resume the task");
   }
 
   let report = seal({ ...draft, commit, strayed: snapshot.hasStrayed, captured: commit ?? base }, task.blobs);

@@ -6,6 +6,7 @@ import { someOf } from "../plan/refusal.js";
 import { discardOutputFile, stopOrphans } from "../process/runner.js";
 import { GitError } from "../workspace/git.js";
 import { commitMessage } from "../workspace/message.js";
+import { withoutPruned } from "../workspace/pruned.js";
 import type { Worktree } from "../workspace/worktree.js";
 import { committable } from "./artifacts.js";
 import { attemptFolder, type TaskContext } from "./context.js";
@@ -31,13 +32,15 @@ export function setAside({ pool }: TaskContext, worktree: Worktree, cause: unkno
 
 /** Returns what to say in the attempt's log, if it has made any. */
 export async function keepOwnRefs(
-  { pool, branch }: TaskContext,
+  { pool, branch, repository }: TaskContext,
   worktree: Worktree,
   id: AttemptId,
   base: string,
 ): Promise<string | undefined> {
-  const refs = (await worktree.privateGit.ownRefs(await pool.likeness())).filter(
-    ({ object }) => object !== base,
+  const own = await worktree.privateGit.ownRefs(await pool.likeness());
+  const refs = await withoutPruned(
+    repository,
+    own.filter(({ object }) => object !== base),
   );
   if (refs.length === 0) return undefined;
   return `[horde] it made ${someOf(refs.map(({ name }) => name))} in its own worktree; that is kept under ${await branch.keepRefs(refs, id)}`;

@@ -9,6 +9,7 @@ import type { Masker } from "../process/masking.js";
 import { Pipes } from "../process/pipes.js";
 import { discardOutputFile, Runner } from "../process/runner.js";
 import type { Settings } from "../settings/schema.js";
+import { refuseIfFull } from "../workspace/room.js";
 import { SharedWorkspace } from "../workspace/shared.js";
 import type { Carried } from "../workspace/worktree.js";
 import { Clock, type Limits } from "./clock.js";
@@ -168,7 +169,11 @@ export class StepRunner {
         stop: (message: string) => clock.expire(message),
         timedOut: () => clock.expiry,
       };
-      return await work({ ...assignment, ...timing, id, task, action, runner });
+      const report = await work({ ...assignment, ...timing, id, task, action, runner });
+      // It must not use up an attempt, or start a repair that is paid for.
+      if (report.state === "failed")
+        refuseIfFull([task.dataDir, task.folder ?? task.repository.commonDirectory]);
+      return report;
     } finally {
       clock.close();
       discardOutputFile(directory);

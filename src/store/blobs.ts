@@ -11,7 +11,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Blobs } from "../plan/attempt.js";
 import { contentHash } from "../plan/hash.js";
 import { Refusal } from "../plan/refusal.js";
@@ -39,8 +39,12 @@ export class BlobStore implements Blobs {
 
   put(bytes: string | Uint8Array): string {
     const draft = this.#draft();
-    writeFileSync(draft, bytes);
-    return this.#keep(draft, contentHash(bytes));
+    try {
+      writeFileSync(draft, bytes);
+      return this.#keep(draft, contentHash(bytes));
+    } finally {
+      rmSync(draft, { force: true });
+    }
   }
 
   async putStream(chunks: AsyncIterable<Uint8Array>): Promise<string> {
@@ -70,7 +74,8 @@ export class BlobStore implements Blobs {
   }
 
   #draft(): string {
-    mkdirSync(this.directory, { recursive: true });
+    // Blobs without a database count as damage, so a store that was deleted must not come back in part.
+    if (existsSync(dirname(this.directory))) mkdirSync(this.directory, { recursive: true });
     return join(this.directory, `draft-${randomUUID()}`);
   }
 

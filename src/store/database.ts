@@ -1,5 +1,7 @@
+import { existsSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
 import { Refusal } from "../plan/refusal.js";
+import { codeOf, damaged } from "./damage.js";
 
 /** Raised with every change to the tables or the events, together with a migration. */
 const FORMAT = 1;
@@ -57,8 +59,6 @@ const TABLES = `
   ) STRICT;
 `;
 
-const codeOf = (error: unknown): string => String((error as { code?: string }).code);
-
 /** Switching to WAL does not wait for other processes as other statements do. */
 function useWal(database: Database.Database): void {
   for (
@@ -75,32 +75,55 @@ function useWal(database: Database.Database): void {
   }
 }
 
-export function openDatabase(path: string): Database.Database {
-  const database = new Database(path, { timeout: BUSY_MS });
-  const format = (): number => database.pragma("user_version", { simple: true }) as number;
+const formatOf = (database: Database.Database): number =>
+  database.pragma("user_version", { simple: true }) as number;
+
+/**
+ * Refuses, without writing to it, a store that is newer or that `inspect` finds fault with.
+ * `wasUsed` says that other files of the store are there, so that it cannot be a new one.
+ */
+export function vetDatabase(
+  path: string,
+  wasUsed: boolean,
+  inspect: (database: Database.Database, bytes: number) => void,
+): void {
+  const bytes = statSync(path, { throwIfNoEntry: false })?.size;
+  // SQLite would take it for a new one, and delete its log.
+  if (!bytes && wasUsed) throw damaged(path, bytes === 0 ? "it is empty" : "it is missing");
+  if (!bytes) return;
+  // On closing, a writer folds in a log that it found, and a reader leaves behind one that it made.
+  const database = new Database(path, { timeout: BUSY_MS, readonly: existsSync(`${path}-wal`) });
   try {
-    if (format() > FORMAT) {
+    const format = formatOf(database);
+    if (format > FORMAT) {
       throw new Refusal(
-        `${path} was written by a newer horde (store format ${format()})`,
+        `${path} was written by a newer horde (store format ${format})`,
         "upgrade horde, or choose another --data-dir",
         "failed",
       );
     }
+    if (format > 0) inspect(database, bytes);
+    else if (wasUsed) throw damaged(path, "it has lost its tables");
+  } finally {
+    database.close();
+  }
+}
+
+export function openDatabase(path: string): Database.Database {
+  const database = new Database(path, { timeout: BUSY_MS });
+  try {
     database.pragma("synchronous = FULL");
-    if (format() === 0) {
+    if (formatOf(database) === 0) {
       useWal(database);
       database
-        .transaction(() => format() === 0 && database.exec(`${TABLES} PRAGMA user_version = ${FORMAT}`))
+        .transaction(
+          () => formatOf(database) === 0 && database.exec(`${TABLES} PRAGMA user_version = ${FORMAT}`),
+        )
         .immediate();
     }
     return database;
   } catch (error) {
     database.close();
-    if (!/^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(error))) throw error;
-    throw new Refusal(
-      `the store ${path} is damaged`,
-      "restore it from a backup, or choose another --data-dir; your branches are not affected",
-      "failed",
-    );
+    throw error;
   }
 }

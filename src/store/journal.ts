@@ -1,4 +1,5 @@
 import type { Database } from "better-sqlite3";
+import { Refusal } from "../plan/refusal.js";
 import type { Event } from "../scheduler/events.js";
 import { isTerminal, type TaskStatus } from "../scheduler/state.js";
 
@@ -16,6 +17,8 @@ interface EventRow {
 /** One task's events. Anyone may read them; only the task's owner appends. */
 export class Journal {
   readonly #append: (events: readonly Event[], status: TaskStatus) => void;
+  /** The last event that this one has appended. */
+  #written: number | undefined;
 
   constructor(
     private readonly database: Database,
@@ -30,6 +33,12 @@ export class Journal {
     );
     this.#append = database.transaction((events: readonly Event[], status: TaskStatus) => {
       let seq = last.get(task) as number;
+      if (seq > (this.#written ?? seq))
+        throw new Refusal(
+          "another process has taken the task over, since its lock file was deleted",
+          "follow it with `horde watch`",
+          "failed",
+        );
       for (const event of events) {
         const {
           kind,
@@ -48,6 +57,7 @@ export class Journal {
           database.prepare("UPDATE tasks SET plan_hash = ? WHERE number = ?").run(event.plan_hash, task);
         }
       }
+      this.#written = seq;
       setStatus.run({ status, task });
       // A task that has ended has answered every request to stop.
       if (isTerminal(status))

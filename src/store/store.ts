@@ -1,10 +1,11 @@
-import { chmodSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "better-sqlite3";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { BlobStore } from "./blobs.js";
-import { openDatabase } from "./database.js";
+import { checkPages, codeOf, damaged, neededBlobs } from "./damage.js";
+import { openDatabase, vetDatabase } from "./database.js";
 import { Effects } from "./effects.js";
 import { Inbox } from "./inbox.js";
 import { Journal } from "./journal.js";
@@ -17,6 +18,13 @@ export type { TaskRow };
 
 /** Long enough for a reader's probe of the lock to pass. */
 const OWNER_PATIENCE_MS = 250;
+/** Up to this size, checking all of a store takes too little time to notice. */
+const ALWAYS_CHECKED_BYTES = 2 ** 20;
+
+function checkBlobs(database: Database, blobs: BlobStore, task?: number): void {
+  const missing = neededBlobs(database, task).find((hash) => !blobs.has(hash));
+  if (missing) throw damaged(database.name, `its content ${blobs.pathOf(missing)} is missing`);
+}
 
 function ownerOnlyFolder(directory: string): string {
   try {
@@ -28,6 +36,7 @@ function ownerOnlyFolder(directory: string): string {
       mkdirSync(join(root, name), { recursive: true, mode: 0o700 });
     return root;
   } catch (error) {
+    if (codeOf(error) === "ENOSPC") throw error;
     throw new Refusal(
       `cannot use ${directory} as the data folder: ${messageOf(error)}`,
       "choose a folder that you can write to with --data-dir",
@@ -42,17 +51,44 @@ export class Store {
   readonly records: Records;
   readonly effects: Effects;
   readonly #database: Database;
+  readonly #inode: number;
 
-  constructor(directory: string) {
+  /** `isThorough` checks all of the store first, however large it is. */
+  constructor(directory: string, { isThorough = false } = {}) {
+    const blobFolder = join(directory, "store", "blobs");
+    vetDatabase(join(directory, "store", "horde.db"), existsSync(blobFolder), (database, bytes) => {
+      if (!isThorough && bytes > ALWAYS_CHECKED_BYTES) return;
+      checkPages(database);
+      checkBlobs(database, new BlobStore(blobFolder));
+    });
     this.directory = ownerOnlyFolder(directory);
     this.blobs = new BlobStore(join(this.directory, "store", "blobs"));
     this.#database = openDatabase(join(this.directory, "store", "horde.db"));
+    this.#inode = statSync(this.#database.name).ino;
     this.records = new Records(this.#database);
     this.effects = new Effects(this.#database, join(this.directory, "store", "locks"));
   }
 
   close(): void {
     this.#database.close();
+  }
+
+  /** An open store goes on taking writes after it has been deleted, and nobody would ever read them. */
+  refuseIfGone(): void {
+    if (statSync(this.#database.name, { throwIfNoEntry: false })?.ino === this.#inode) return;
+    throw new Refusal(
+      `the data folder ${this.directory} was deleted or replaced while it was in use`,
+      "its tasks cannot be resumed, but what they had finished is on their horde/ branches; go on from one with --base",
+      "failed",
+    );
+  }
+
+  checkBlobsOf(task: TaskRow): void {
+    checkBlobs(this.#database, this.blobs, task.number);
+  }
+
+  neededBlobs(): string[] {
+    return neededBlobs(this.#database);
   }
 
   /** Its plan and settings must be among the blobs already. */

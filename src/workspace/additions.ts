@@ -29,6 +29,8 @@ interface Ledger {
   copied: Record<string, string>;
   /** The setup's files that git does not ignore. */
   unignored: string[];
+  /** While a setup runs: the untracked files that were there before it. A setup that is cut short leaves this for the next. */
+  before?: string[];
   /** The last setup that succeeded: what it was run on, and the untracked files and folders that it left. */
   setup?: { rule: SetupRule; key: string; made: string[] };
 }
@@ -52,7 +54,8 @@ export class Additions {
 
   /** After the worktree has been cleaned. */
   forgetFiles(): void {
-    if (existsSync(this.#file)) this.#write({ ...this.#read(), copied: {}, unignored: [] });
+    if (existsSync(this.#file))
+      this.#write({ ...this.#read(), copied: {}, unignored: [], before: undefined });
   }
 
   /** Writes the copies that are new or have changed. A path that the commit has, or that crosses a link in it, is left alone. */
@@ -101,9 +104,9 @@ export class Additions {
 
   /** Runs the setup through `run`, which returns its error if it fails. */
   async setUp(rule: SetupRule, run: () => Promise<string | undefined>): Promise<string | undefined> {
-    const ledger = { ...this.#read(), setup: undefined };
-    this.#write(ledger);
-    const before = new Set(await this.#untracked("--exclude-standard"));
+    const { before: earlier, setup: _, ...ledger } = this.#read();
+    const before = new Set(earlier ?? (await this.#untracked("--exclude-standard")));
+    this.#write({ ...ledger, before: [...before] });
     const error = await run();
     const added = (await this.#untracked("--exclude-standard")).filter((path) => !before.has(path));
     if (added.length > MOST_UNIGNORED)

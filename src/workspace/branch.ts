@@ -95,16 +95,10 @@ export class TaskBranch {
   }
 
   /** Adds the work to the branch. Unless that succeeds, the work is kept under its attempts' refs. */
-  land(work: Work): Promise<Landed> {
-    return this.#turns.take(async () => {
-      let landed: Landed | undefined;
-      try {
-        landed = await this.#land(work);
-        return landed;
-      } finally {
-        if (!landed || "conflicts" in landed || !landed.commit) await this.keep(work.commit, work.attempts);
-      }
-    });
+  async land(work: Work): Promise<Landed> {
+    // Before the journal names it, or a `git gc` after a crash could remove the commit that a resume is to land.
+    await this.keep(work.commit, work.attempts);
+    return this.#turns.take(() => this.#land(work));
   }
 
   async #land(work: Work): Promise<Landed> {

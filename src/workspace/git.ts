@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Refusal } from "../plan/refusal.js";
 import type { Env } from "../process/environment.js";
+import { NoRoom, refuseIfFull } from "./room.js";
 
 /** Horde's own calls run nothing of the user's, ask nothing, and leave what they write on disk. */
 const CONFIG = [
@@ -23,6 +25,9 @@ const CONFIG = [
 /** Set when horde is started from a git hook or alias, where they describe that other command. */
 const INHERITED =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REFLOG_ACTION|DIFF_OPTS|\w+_PATHSPECS|(AUTHOR|COMMITTER)_DATE)$/;
+
+const OUT_OF_ROOM =
+  /^(?!remote:).*(No space left on device|Out of diskspace|Disk quota exceeded|File too large|File size limit exceeded).*$/m;
 
 /** In a chain, the object name that the command before printed. No real argument can be this. */
 export const PREVIOUS_OUTPUT = "\0";
@@ -57,6 +62,8 @@ export class Git {
   private constructor(
     private readonly cwd: string,
     private readonly env: NodeJS.ProcessEnv,
+    /** The repository's, which may lie on another disk than a worktree. */
+    private readonly root = cwd,
   ) {}
 
   static in(directory: string, hostEnv: NodeJS.ProcessEnv): Git {
@@ -71,7 +78,7 @@ export class Git {
   }
 
   with(env: Env, directory = this.cwd): Git {
-    return new Git(directory, { ...this.env, ...env });
+    return new Git(directory, { ...this.env, ...env }, this.root);
   }
 
   run(args: string[], options?: GitOptions): Promise<GitResult> {
@@ -124,11 +131,16 @@ export class Git {
       detached: !interactive,
     });
     const code = result.exitCode ?? -1;
+    const stderr = Buffer.from(result.stderr ?? []).toString();
+    // Whatever its exit code: that may be one of the allowed answers, and a forced checkout ends well without its files.
+    const lack = result.signal === "SIGXFSZ" ? "File size limit exceeded" : OUT_OF_ROOM.exec(stderr)?.[0];
+    if (lack) throw new NoRoom(`git ${name} ran out of disk space: ${lack} (in ${this.root})`);
+    if (/^(error|fatal): /m.test(stderr))
+      refuseIfFull([this.cwd, this.env.GIT_COMMON_DIR ?? join(this.root, ".git")]);
     if (code === 0 || allow.includes(code))
       return { code, bytes: Buffer.from(result.stdout).toString("latin1") };
     if (result.code === "ENOENT" && existsSync(this.cwd))
       throw new Refusal("git was not found", "install git 2.38 or later, and put it on PATH");
-    const stderr = Buffer.from(result.stderr ?? []).toString();
     throw new GitError(
       name,
       stderr.trim() || String(result.originalMessage || `it ended with ${result.signal ?? `code ${code}`}`),

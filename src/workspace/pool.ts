@@ -1,10 +1,12 @@
-import { basename } from "node:path";
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Copy } from "./copies.js";
 import { GitError } from "./git.js";
 import { type Likeness, likenessOf } from "./private-git.js";
+import { packingStamp, withoutPruned } from "./pruned.js";
 import type { Repository } from "./repository.js";
 import { type Shrinkable, shrink, worktreeIn } from "./shrink.js";
-import { Worktree } from "./worktree.js";
+import { type Fittings, Worktree } from "./worktree.js";
 
 /** `kept` holds files that could not be saved in a commit, and is never reused. */
 type Purpose = "attempts" | "shared" | "kept";
@@ -29,6 +31,8 @@ const numberOf = (directory: string): number => Number(basename(directory).repla
 export class Pool {
   #free: Worktree[] = [];
   #likeness: Promise<Likeness> | undefined;
+  /** The likeness less what has been pruned since, as of that packing stamp. */
+  #given: { stamp: string; likeness: Promise<Likeness> } | undefined;
   /** Set before the first worktree is taken. */
   copies: readonly Copy[] = [];
 
@@ -74,6 +78,29 @@ export class Pool {
     return Worktree.open(this.repository, directory);
   }
 
+  /** A worktree that the task holds, made anew at `commit` if it was deleted. */
+  async reopenOrRemake(directory: string, commit: string): Promise<Worktree> {
+    return this.reopen(directory) ?? this.#fresh(directory, commit);
+  }
+
+  /** Its files are there, but the repository has forgotten it, as `git worktree prune` does while a disk is away. */
+  isForgotten(directory: string): boolean {
+    return (
+      statSync(join(directory, ".git"), { throwIfNoEntry: false })?.isFile() === true &&
+      !this.reopen(directory)
+    );
+  }
+
+  /** Makes a forgotten worktree one again, with its files as changes to `base`. */
+  async register(directory: string, base: string): Promise<void> {
+    const fittings = await this.#fittings();
+    await this.registry.exclusively(() => Worktree.register(this.repository, directory, base, fittings));
+  }
+
+  get hasLostShared(): boolean {
+    return this.registry.leases.held("shared").some((number) => !this.reopen(this.#directoryOf(number)));
+  }
+
   /** The task's shared workspace at `commit`, with the untracked files of the task's earlier steps. */
   async takeShared(commit: string): Promise<Worktree> {
     const [held] = this.registry.leases.held("shared");
@@ -111,11 +138,24 @@ export class Pool {
     return worktreeIn(this.registry.directory, number);
   }
 
+  async #fittings(): Promise<Fittings> {
+    const stamp = packingStamp(this.repository);
+    this.#given ??= { stamp, likeness: this.likeness() };
+    if (this.#given.stamp !== stamp) {
+      const likeness = this.likeness().then(async (whole) => ({
+        ...whole,
+        refs: await withoutPruned(this.repository, whole.refs),
+      }));
+      this.#given = { stamp, likeness };
+    }
+    return { likeness: await this.#given.likeness, copies: this.copies, keep: this.keptNames };
+  }
+
   async #fresh(directory: string, commit: string, known?: Worktree): Promise<Worktree> {
     // It may have been deleted, or its registration pruned, since it was last used.
     const intact = this.reopen(directory);
     const used = intact && (known ?? intact);
-    const fittings = { likeness: await this.likeness(), copies: this.copies, keep: this.keptNames };
+    const fittings = await this.#fittings();
     try {
       await used?.reset(commit, fittings);
       if (used) return used;

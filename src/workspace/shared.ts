@@ -53,7 +53,7 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
   enter(): Promise<{ directory: string; base: string }> {
     return this.#turns.take(async () => {
       const { head } = this.branch;
-      if (this.#running++ === 0 && this.#base !== head) {
+      if (this.#running++ === 0 && (this.#base !== head || this.pool.hasLostShared)) {
         this.#base = head;
         try {
           await this.#moveTo(head);

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { someOf } from "../plan/refusal.js";
 import { Additions } from "./additions.js";
 import { type Change, GITLINK, parseChanges, RAW_DIFF } from "./changes.js";
@@ -99,6 +99,26 @@ export class Worktree {
       commit,
     ]);
     return Worktree.open(repository, directory)!;
+  }
+
+  /** Registers a folder with its files as they are, which `git worktree add` cannot. The link that completes it comes last. */
+  static async register(
+    repository: Repository,
+    directory: string,
+    base: string,
+    { likeness, copies }: Fittings,
+  ): Promise<void> {
+    const entries = join(repository.commonDirectory, "worktrees");
+    mkdirSync(entries, { recursive: true });
+    const gitDirectory = mkdtempSync(join(entries, `${basename(directory)}-`));
+    const link = join(directory, ".git");
+    for (const [name, line] of Object.entries({ commondir: "../..", HEAD: base, gitdir: link }))
+      writeFileSync(join(gitDirectory, name), `${line}\n`);
+    const worktree = new Worktree(repository, directory, gitDirectory);
+    await worktree.privateGit.reset(likeness);
+    await worktree.git.run(["read-tree", base]);
+    await worktree.additions.copy(copies);
+    writeFileSync(link, `gitdir: ${gitDirectory}\n`);
   }
 
   /** Tracked files and the index become `commit`. Other files stay. */

@@ -15,7 +15,11 @@ export interface Point {
   count: number;
 }
 
-export async function armedOwner(site: Site, args: string[], { kind, count }: Point = { kind: "", count: 0 }) {
+export async function armedOwner(
+  site: Site,
+  args: string[],
+  { kind, count }: Point = { kind: "", count: 0 },
+) {
   const folder = mkdtempSync(join(site.root, "owner-"));
   const ended = await site.horde(args, {
     launcher: [process.execPath, "--require", join(INJECT, "preload.cjs")],

@@ -1,6 +1,14 @@
 /** A repository with a plan that uses every kind of workspace. The soak shares it, so nothing here needs vitest. */
 import { execFile, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -18,9 +26,9 @@ const command = (id, script, keys) => ({
   ...keys,
 });
 
-/** It gets its work right only once it has been told why its check failed. */
+/** It gets its work right only once its check has failed. */
 const AGENT = `${BEGIN}
-if grep -q 'verdict-1'; then echo right; else echo wrong; fi > answer
+if test -e "$HOME/refused"; then echo right; else echo wrong; fi > answer
 echo '{"result":"done","accepted":true}'`;
 
 /** A scoped command appends, so that work which is applied twice shows. The shared workspace is never rolled back. */
@@ -32,7 +40,7 @@ const STEPS = [
     instructions: "answer",
     scope: ["answer"],
     attempts: 2,
-    checks: [["sh", "-c", "echo litter >> litter; grep -q right answer || { echo verdict-$?; false; }"]],
+    checks: [["sh", "-c", 'echo litter >> litter; grep -q right answer || { : > "$HOME/refused"; false; }']],
   },
   command("gather", "cat out/cache a b answer > all", {
     needs: ["build", "write", "agent"],

@@ -58,7 +58,10 @@ function* repeats(site: Site): Generator<Violation> {
   if (answers > 2) yield repeated(`the agent answered ${answers} times`);
   const failures = events.filter(({ state }) => state === "failed");
   if (failures.length !== 1)
-    yield { sort: "other", what: `one attempt should fail: ${failures.map(({ error }) => error).join("; ")}` };
+    yield {
+      sort: "other",
+      what: `one attempt should fail: ${failures.map(({ error }) => error).join("; ")}`,
+    };
 }
 
 /** Known by their home folder. Only Linux tells. */

@@ -61,7 +61,9 @@ export class RandomPlan {
     const { dice } = this;
     const holding = (keys, inside) => [group(id, [], { ...placing, do: { group: keys } }), ...inside];
     const body = () => this.#step(`${id}[]`, { in: id }, depth - 1);
-    switch (depth === 0 ? "action" : dice.pick(["group", "loop", "each", "saga", ...Array(4).fill("action")])) {
+    switch (
+      depth === 0 ? "action" : dice.pick(["group", "loop", "each", "saga", ...Array(4).fill("action")])
+    ) {
       case "group":
         return holding({}, this.#list(id, 1 + dice.below(3), depth - 1));
       case "loop":
@@ -88,7 +90,8 @@ export class RandomPlan {
   #repeat(id) {
     const { dice } = this;
     const max = 1 + dice.below(3);
-    if (this.#stops && dice.oneIn(2)) return { until: true, max, retries: true, backoff: this.#sometimes(2, 5) };
+    if (this.#stops && dice.oneIn(2))
+      return { until: true, max, retries: true, backoff: this.#sometimes(2, 5) };
     const until = dice.pick([is(resultOf(`${id}[]`), "yes"), { op: "ge", args: [{ var: id }, 2] }]);
     return { until, max, on_max: this.#sometimes(3, "continue") };
   }

@@ -10,7 +10,9 @@ const MOST_SHOWN = 20;
 const lanes = availableParallelism();
 
 function settings(): typeof DEFAULTS {
-  const options = Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: "string" as const }]));
+  const options = Object.fromEntries(
+    Object.keys(DEFAULTS).map((name) => [name, { type: "string" as const }]),
+  );
   const given = Object.entries(parseArgs({ options }).values).map(([name, value]) => {
     if (!/^\d+$/.test(String(value))) throw new Error(`--${name} takes a whole number`);
     return [name, Number(value)];
@@ -22,7 +24,9 @@ async function simulateInLanes(first: number, count: number): Promise<string[]> 
   const edge = (lane: number): number => Math.floor((count * lane) / lanes);
   const shares = Array.from({ length: lanes }, async (_, lane) => {
     const workerData = { first: first + edge(lane), count: edge(lane + 1) - edge(lane) };
-    return (await once(new Worker(new URL("plan-worker.mjs", import.meta.url), { workerData }), "message"))[0];
+    return (
+      await once(new Worker(new URL("plan-worker.mjs", import.meta.url), { workerData }), "message")
+    )[0];
   });
   return (await Promise.all(shares)).flat();
 }
