@@ -104,8 +104,7 @@ export function stepSummaries(task: StoredTask): StepSummary[] {
     const start = result === undefined ? null : startOf(result, SUMMARY_CHARACTERS);
     // With a blob, the journal itself has only the start.
     const isCut =
-      start !== null &&
-      (start !== result || (deciding!.result_blob && start.length >= SUMMARY_CHARACTERS));
+      start !== null && (start !== result || (deciding!.result_blob && start.length >= SUMMARY_CHARACTERS));
     const isAsking = state.status === "pending" && questionBefore(task.state, step.id)?.step === step.id;
     const wasInterrupted =
       task.state.status === "interrupted" &&

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
-import { Refusal } from "../plan/refusal.js";
-import { codeOf, damaged } from "./damage.js";
+import { messageOf, Refusal } from "../plan/refusal.js";
+import { codeOf, damaged, isCorruption } from "./damage.js";
 
 /** Raised with every change to the tables or the events, together with a migration. */
 const FORMAT = 1;
@@ -104,6 +104,8 @@ export function vetDatabase(
     }
     if (format > 0) inspect(database, bytes);
     else if (wasUsed) throw damaged(path, "it has lost its tables");
+  } catch (error) {
+    throw isCorruption(error) ? damaged(path, messageOf(error)) : error;
   } finally {
     database.close();
   }
