@@ -100,8 +100,13 @@ export class StormyRun {
     }
     if (fault === "cancel" || (fault === "crash" && dice.oneIn(5))) return this.#cancel();
     // An attempt that was landing ends as it had said, and one whose agent had answered stays open.
-    const fates = ["interrupted", "interrupted", "succeeded", undefined];
-    const ends = run.running.map((id) => run.ending(id, dice.pick(fates)));
+    const isAgent = (id) => run.graph.steps[run.graph.position.get(id)].do.kind === "agent";
+    const ends = run.running.map((id) =>
+      run.ending(
+        id,
+        dice.pick(["interrupted", "interrupted", "succeeded", isAgent(id) ? undefined : "interrupted"]),
+      ),
+    );
     run.decide(
       ends.filter(({ state }) => state),
       0,
