@@ -55,7 +55,9 @@ async function registerForgotten(session: Session): Promise<void> {
   for (const { directory, base, captured } of folder
     ? []
     : openAttempts(session).map(({ record }) => record)) {
-    if (directory === undefined || captured !== undefined || !pool.isForgotten(directory)) continue;
+    if (directory === undefined || captured !== undefined) continue;
+    pool.relink(directory);
+    if (!pool.isForgotten(directory)) continue;
     await session.readCopies();
     await pool.register(directory, base!);
   }
@@ -137,6 +139,7 @@ export async function windUp(
   ending: Extract<Fact, { kind: "task.interrupted" | "task.cancelled" | "task.finished" }> | undefined,
 ): Promise<void> {
   if (ending) {
+    await registerForgotten(session);
     const ends = await closeAttempts(
       session,
       ending.kind === "task.interrupted" ? "interrupted" : "cancelled",

@@ -59,7 +59,8 @@ export async function gc(raw: GcInput = {}): Promise<Collected> {
       logs: clearOldLogs(store, Date.now() - ageMs, dryRun),
     };
     const repositories = await repositoriesOf(store, place);
-    for (const pool of new Set([...store.pools(), ...repositories.keys()])) {
+    // A repository that was moved has entries for its old pool, which must be gone before they can be.
+    for (const pool of [...store.pools().filter((name) => !repositories.has(name)), ...repositories.keys()]) {
       const [directory, leases] = [store.poolFolder(pool), store.leases(pool, "")];
       const all = leases.all().map((lease) => ({ ...lease, path: worktreeIn(directory, lease.number) }));
       const before = all.filter(({ path }) => existsSync(path));

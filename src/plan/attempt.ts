@@ -74,6 +74,8 @@ export interface AttemptReport extends Checkpoint, Reused {
   fatal?: true;
   /** It had switched to another commit, so `commit` is no work to go on from. */
   strayed?: true;
+  /** The files that it left with conflict markers. */
+  conflicted?: string[];
   /** Who approved or rejected it. */
   approver?: string;
   /** The agent's verdict was `accepted = false`. */

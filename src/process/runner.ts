@@ -145,8 +145,9 @@ export class Runner {
       invocation,
       outputs.map((output) => output.writeEnd),
       signals,
-    );
-    for (const output of outputs) output.finish();
+    ).finally(() => {
+      for (const output of outputs) output.finish();
+    });
     lines?.end();
     broken.signal.throwIfAborted();
     return {

@@ -2,7 +2,7 @@ import type { AttemptReport } from "../plan/attempt.js";
 import { violationIn } from "../workspace/boundary.js";
 import { commitMessage } from "../workspace/message.js";
 import { type Idle, leftOutOf, type SharedWorkspace } from "../workspace/shared.js";
-import type { Snapshot } from "../workspace/worktree.js";
+import type { Snapshot } from "../workspace/snapshots.js";
 import { committable, storeArtifacts } from "./artifacts.js";
 import { runChecks } from "./command.js";
 import type { Attempt, TaskContext } from "./context.js";
@@ -44,7 +44,7 @@ export async function runInShared(
     const error = await workspace.prepare((worktree) => setUp(attempt, worktree));
     // Only now, or a resume would take the edits of a setup that was cut short for the step's.
     attempt.checkpoint(place);
-    const setUpAgain = () => workspace.whileAlone((worktree) => setUp(attempt, worktree, false));
+    const setUpAgain = () => workspace.whileAlone((worktree) => setUp(attempt, worktree));
     member.report =
       error === undefined
         ? await runInPlace(attempt, place.directory, setUpAgain)
@@ -76,17 +76,18 @@ export async function settleShared(
   // A worktree that is too broken for this fails below, with the cause.
   const note = await keepOwnRefs(task, worktree, last.id, base).catch(() => undefined);
   if (note) last.runner.log(note);
-  if (!edited) return;
+  if (!edited) return worktree.letGo(base);
   const ids = members.map(({ attempt }) => attempt.id);
   const message = commitMessage(task, ids);
   let snapshot: Snapshot;
   try {
-    snapshot = await worktree.snapshotTracked(base, message, artifacts);
+    snapshot = await worktree.snapshots.ofTracked(base, message, artifacts);
   } catch (error) {
     const fault = setAside(task, worktree, error);
     update((report) => withFailure(report, fault));
     return;
   }
+  worktree.letGo(base);
   const { commit } = snapshot;
   if (!commit) return;
 

@@ -5,14 +5,15 @@ import { failure } from "../plan/refusal.js";
 import { type Boundary, judgeOf, violationIn } from "../workspace/boundary.js";
 import { commitMessage } from "../workspace/message.js";
 import type { Change } from "../workspace/repository.js";
-import type { Snapshot, Worktree } from "../workspace/worktree.js";
+import type { Snapshot } from "../workspace/snapshots.js";
+import type { Worktree } from "../workspace/worktree.js";
 import { runAgent } from "./agent.js";
 import { storeArtifacts } from "./artifacts.js";
 import { runChecks } from "./command.js";
 import type { Attempt } from "./context.js";
 import type { Briefing } from "./prompt.js";
 import { afterLanding, type Draft, seal, withFailure } from "./report.js";
-import { keepOwnRefs, setAside } from "./salvage.js";
+import { conflictedIn, keepOwnRefs, setAside } from "./salvage.js";
 import { notSetUp, setUp } from "./setup.js";
 import { runProgram, watched } from "./work.js";
 
@@ -102,7 +103,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   };
   const { worktree, base, carried, error } = await prepare(attempt, boundary);
   if (error !== undefined) {
-    attempt.afterEnd(() => task.pool.giveBack(worktree));
+    attempt.afterEnd(() => task.pool.giveBack(worktree, base));
     return seal(notSetUp(error), task.blobs);
   }
   const { directory } = worktree;
@@ -115,7 +116,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");
   let snapshot: Snapshot;
   try {
-    snapshot = await worktree.snapshot(base, message);
+    snapshot = await worktree.snapshots.ofAll(base, message, conflictedIn(attempt.attempts));
     const note = await keepOwnRefs(task, worktree, id, base);
     if (note) attempt.runner.log(note);
   } catch (error) {
@@ -136,13 +137,13 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
       throw failure(`${directory} was deleted while the checks of ${step.id} ran in it`, "resume the task");
   }
 
-  let report = seal({ ...draft, commit, strayed: snapshot.hasStrayed, captured: commit ?? base }, task.blobs);
+  let report = seal({ ...draft, commit, ...snapshot.doubts, captured: commit ?? base }, task.blobs);
   if (commit && report.state !== "succeeded") await task.branch.keep(commit, [id]);
   else if (commit)
     report = afterLanding(
       report,
       await task.branch.land({ commit, base, message, attempts: [{ ...id, report }] }),
     );
-  attempt.afterEnd(() => task.pool.giveBack(worktree));
+  attempt.afterEnd(() => task.pool.giveBack(worktree, base));
   return report;
 }

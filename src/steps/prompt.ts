@@ -66,9 +66,10 @@ function needsOf({ needs, action }: Briefing): string[] {
 }
 
 function earlierAttempts({ earlier, carried }: Briefing): string[] {
-  // A rate limit says nothing about the work, and must not push out a failure that does.
+  // A rate limit or a row of interruptions says nothing about the work, and must not push out a failure that does.
   const told = earlier
     .filter(({ paused }) => paused !== "rate_limit")
+    .filter(({ state }, at, all) => state === "failed" || [undefined, "failed"].includes(all[at + 1]?.state))
     .slice(-ATTEMPTS_SHOWN)
     .map(({ number, state, error, result, rejected }) => {
       if (state !== "failed") return `Attempt ${number} was stopped before it ended.`;

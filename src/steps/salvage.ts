@@ -6,6 +6,7 @@ import { someOf } from "../plan/refusal.js";
 import { discardOutputFile, stopOrphans } from "../process/runner.js";
 import { GitError } from "../workspace/git.js";
 import { commitMessage } from "../workspace/message.js";
+import type { Ref } from "../workspace/private-git.js";
 import { withoutPruned } from "../workspace/pruned.js";
 import type { Worktree } from "../workspace/worktree.js";
 import { committable } from "./artifacts.js";
@@ -30,6 +31,9 @@ export function setAside({ pool }: TaskContext, worktree: Worktree, cause: unkno
   return `its files could not be committed, and are kept in ${worktree.directory}: ${cause.stderr}`;
 }
 
+export const conflictedIn = (attempts: readonly AttemptRecord[]): string[] =>
+  attempts.flatMap(({ conflicted }) => conflicted ?? []);
+
 /** Returns what to say in the attempt's log, if it has made any. */
 export async function keepOwnRefs(
   { pool, branch, repository }: TaskContext,
@@ -42,8 +46,19 @@ export async function keepOwnRefs(
     repository,
     own.filter(({ object }) => object !== base),
   );
-  if (refs.length === 0) return undefined;
-  return `[horde] it made ${someOf(refs.map(({ name }) => name))} in its own worktree; that is kept under ${await branch.keepRefs(refs, id)}`;
+  const copies = worktree.additions.copiedPaths;
+  const [kept, dropped]: [Ref[], Ref[]] = [[], []];
+  for (const ref of refs) {
+    const search = ["rev-list", "-1", "--full-history", ref.object, "--not", base, "--", ...copies];
+    (copies.length > 0 && (await worktree.git.text(search)) ? dropped : kept).push(ref);
+  }
+  const made = (some: Ref[]): string =>
+    `[horde] it made ${someOf(some.map(({ name }) => name))} in its own worktree`;
+  const notes = [
+    kept.length > 0 && `${made(kept)}; that is kept under ${await branch.keepRefs(kept, id)}`,
+    dropped.length > 0 && `${made(dropped)}; that is not kept, since it holds a file of workspace.copy`,
+  ];
+  return notes.filter(Boolean).join("\n") || undefined;
 }
 
 /** Commits the files of an attempt that will not go on. */
@@ -60,12 +75,13 @@ export async function salvage(
     const artifacts = (step.do.with.artifacts as string[] | undefined) ?? [];
     const id = { step: step.id, attempt: number };
     const message = commitMessage(task, [id]);
-    const { commit } = await (isShared
-      ? worktree.snapshotTracked(base!, message, committable(artifacts, worktree.directory))
-      : worktree.snapshot(base!, message));
+    const { commit, doubts } = await (isShared
+      ? worktree.snapshots.ofTracked(base!, message, committable(artifacts, worktree.directory))
+      : worktree.snapshots.ofAll(base!, message, []));
     if (commit) await task.branch.keep(commit, [id]);
     await keepOwnRefs(task, worktree, id, base!);
-    return { commit };
+    worktree.letGo(base!);
+    return { commit, ...doubts };
   } catch (error) {
     return { error: setAside(task, worktree, error) };
   }

@@ -15,22 +15,19 @@ async function runSetup({ runner, task }: Attempt, argv: string[], cwd: string):
     .join("\n");
 }
 
-/**
- * Runs `workspace.setup` unless the worktree is set up for its files. Returns the error if that fails.
- * `isStaged` says that the index has the files as they should be, so that the setup's edits to them can be taken back.
- */
-export async function setUp(
-  attempt: Attempt,
-  worktree: Worktree,
-  isStaged = true,
-): Promise<string | undefined> {
+/** Runs `workspace.setup` unless the worktree is set up for its files. Returns the error if that fails. */
+export async function setUp(attempt: Attempt, worktree: Worktree): Promise<string | undefined> {
   const { setup: argv, setup_inputs: inputs = SETUP_INPUTS } = attempt.task.settings.workspace ?? {};
-  const { additions } = worktree;
-  if (!argv || (await additions.isSetUp({ argv, inputs }))) return undefined;
-  const error = await additions.setUp({ argv, inputs }, () => runSetup(attempt, argv, worktree.directory));
-  if (isStaged) await worktree.discardUnstaged();
+  const { additions, privateGit, directory } = worktree;
+  if (!argv) return undefined;
+  if (await additions.isSetUp({ argv, inputs })) return void (await privateGit.configure(additions.settings));
+  const others = new Set((await privateGit.settings()).map(String));
+  for (const setting of additions.settings) others.delete(String(setting));
+  const error = await worktree.keepingTrackedFiles(() =>
+    additions.setUp({ argv, inputs }, () => runSetup(attempt, argv, directory)),
+  );
   if (error !== undefined) return attempt.runner.masker.text(`the workspace setup failed: ${error}`);
-  await additions.noteSetUp();
+  await additions.noteSetUp((await privateGit.settings()).filter((setting) => !others.has(String(setting))));
   return undefined;
 }
 

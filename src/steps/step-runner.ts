@@ -173,7 +173,8 @@ export class StepRunner {
       // It must not use up an attempt, or start a repair that is paid for.
       if (report.state === "failed")
         refuseIfFull([task.dataDir, task.folder ?? task.repository.commonDirectory]);
-      return report;
+      // Both can hold the names of files.
+      return { ...report, ...runner.masker.json({ error: report.error, left_out: report.left_out }) };
     } finally {
       clock.close();
       discardOutputFile(directory);

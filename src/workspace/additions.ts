@@ -10,10 +10,12 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { sha256Hex } from "../plan/hash.js";
+import type { Change } from "./changes.js";
 import { type Copy, GLOBS, pathsIn } from "./copies.js";
 import type { Git } from "./git.js";
+import type { Setting } from "./private-git.js";
 
 const MOST_UNIGNORED = 1000;
 
@@ -27,12 +29,14 @@ export interface SetupRule {
 interface Ledger {
   /** Path to the hash of what was copied there. */
   copied: Record<string, string>;
-  /** The setup's files that git does not ignore. */
-  unignored: string[];
+  /** The same for the setup's files that git does not ignore. Without a hash, any content is the setup's. */
+  unignored: Record<string, string>;
   /** While a setup runs: the untracked files that were there before it. A setup that is cut short leaves this for the next. */
   before?: string[];
   /** The last setup that succeeded: what it was run on, and the untracked files and folders that it left. */
   setup?: { rule: SetupRule; key: string; made: string[] };
+  /** What setups have added to git's configuration, as husky does. */
+  settings?: Setting[];
 }
 
 export class Additions {
@@ -48,14 +52,31 @@ export class Additions {
 
   /** The paths that must stay out of every snapshot. */
   get paths(): string[] {
-    const { copied, unignored } = this.#read();
-    return [...Object.keys(copied), ...unignored];
+    return [...this.copiedPaths, ...this.#untouchedSetupFiles()];
+  }
+
+  get copiedPaths(): string[] {
+    return Object.keys(this.#read().copied);
+  }
+
+  get settings(): Setting[] {
+    return this.#read().settings ?? [];
+  }
+
+  /** The new files that are a copy in another folder, as after a step has renamed the folder that held it. */
+  movedCopiesAmong(changes: readonly Change[]): string[] {
+    const copies = Object.entries(this.#read().copied);
+    const isCopy = (path: string): boolean =>
+      copies.some(([original, hash]) => basename(original) === basename(path) && hash === this.#hashOf(path));
+    return changes
+      .filter(({ path, oldMode }) => Number(oldMode) === 0 && isCopy(path))
+      .map(({ path }) => path);
   }
 
   /** After the worktree has been cleaned. */
   forgetFiles(): void {
     if (existsSync(this.#file))
-      this.#write({ ...this.#read(), copied: {}, unignored: [], before: undefined });
+      this.#write({ ...this.#read(), copied: {}, unignored: {}, before: undefined });
   }
 
   /** Writes the copies that are new or have changed. A path that the commit has, or that crosses a link in it, is left alone. */
@@ -97,16 +118,24 @@ export class Additions {
 
   /** Before the worktree moves on: a step that changed the setup's inputs may have installed for them too. */
   async forgetStaleSetup(): Promise<void> {
-    const ledger = this.#read();
-    if (ledger.setup && ledger.setup.key !== (await this.#keyOf(ledger.setup.rule)))
-      this.#write({ ...ledger, setup: undefined });
+    const { setup } = this.#read();
+    if (setup && setup.key !== (await this.#keyOf(setup.rule))) this.forgetSetup();
+  }
+
+  forgetSetup(): void {
+    this.#write({ ...this.#read(), setup: undefined });
   }
 
   /** Runs the setup through `run`, which returns its error if it fails. */
   async setUp(rule: SetupRule, run: () => Promise<string | undefined>): Promise<string | undefined> {
     const { before: earlier, setup: _, ...ledger } = this.#read();
     const before = new Set(earlier ?? (await this.#untracked("--exclude-standard")));
-    this.#write({ ...ledger, before: [...before] });
+    const own = this.#untouchedSetupFiles();
+    this.#write({
+      ...ledger,
+      unignored: Object.fromEntries(own.map((path) => [path, ""])),
+      before: [...before],
+    });
     const error = await run();
     const added = (await this.#untracked("--exclude-standard")).filter((path) => !before.has(path));
     if (added.length > MOST_UNIGNORED)
@@ -114,21 +143,37 @@ export class Additions {
         error ??
         `it made ${added.length} files that git does not ignore, such as ${added[0]}; add them to .gitignore`
       );
-    const unignored = [...new Set([...ledger.unignored, ...added])];
+    const unignored = [...new Set([...own, ...added])];
     const ignored =
       error === undefined ? await this.#untracked("--exclude-standard", "--ignored", "--directory") : [];
     this.#write({
       ...ledger,
-      unignored,
+      unignored: Object.fromEntries(unignored.map((path) => [path, this.#hashOf(path) ?? ""])),
       setup: error === undefined ? { rule, key: "", made: [...ignored, ...unignored] } : undefined,
     });
     return error;
   }
 
   /** Once the worktree's files are again those that the setup was run for. */
-  async noteSetUp(): Promise<void> {
+  async noteSetUp(settings: Setting[]): Promise<void> {
     const ledger = this.#read();
-    this.#write({ ...ledger, setup: { ...ledger.setup!, key: await this.#keyOf(ledger.setup!.rule) } });
+    this.#write({
+      ...ledger,
+      settings,
+      setup: { ...ledger.setup!, key: await this.#keyOf(ledger.setup!.rule) },
+    });
+  }
+
+  /** One that a step has rewritten is that step's work. */
+  #untouchedSetupFiles(): string[] {
+    return Object.entries(this.#read().unignored)
+      .filter(([path, hash]) => hash === "" || hash === this.#hashOf(path))
+      .map(([path]) => path);
+  }
+
+  #hashOf(path: string): string | undefined {
+    const file = join(this.directory, path);
+    return existsSync(file) && statSync(file).isFile() ? sha256Hex(readFileSync(file)) : undefined;
   }
 
   async #untracked(...options: string[]): Promise<string[]> {
@@ -151,9 +196,8 @@ export class Additions {
       JSON.stringify([argv, Object.entries(this.#read().copied).sort()]),
     );
     for (const path of [...new Set(pathsIn(listing))].sort()) {
-      const file = join(this.directory, path);
-      if (statSync(file, { throwIfNoEntry: false })?.isFile())
-        hash.update(`${path}\0${sha256Hex(readFileSync(file))}`);
+      const content = this.#hashOf(path);
+      if (content) hash.update(`${path}\0${content}`);
     }
     return hash.digest("hex");
   }
@@ -161,7 +205,7 @@ export class Additions {
   #read(): Ledger {
     return existsSync(this.#file)
       ? JSON.parse(readFileSync(this.#file, "utf8"))
-      : { copied: {}, unignored: [] };
+      : { copied: {}, unignored: {} };
   }
 
   #write(ledger: Ledger): void {

@@ -10,6 +10,9 @@ import type { Repository } from "./repository.js";
 const INCLUDE_FILE = ".worktreeinclude";
 const MOST = { files: 1000, bytes: 64 * 2 ** 20 };
 const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?[^\s=#]+[ \t]*=[ \t]*(["']?)(.*?)\1[ \t]*$/gm;
+/** Most such files have some of these, and masking them would garble addresses and words that steps hand on. */
+const KNOWN_TO_ALL =
+  /^(development|production|disabled|postgres(ql)?|(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?\/?)$/i;
 
 export interface Copy {
   path: string;
@@ -20,6 +23,10 @@ export interface Copy {
 export const GLOBS = { env: { GIT_LITERAL_PATHSPECS: "0" } };
 
 export const pathsIn = (listing: string): string[] => listing.split("\0").filter(Boolean);
+
+/** As a line of a `.gitignore` that matches this path alone. */
+export const anchored = (path: string): string =>
+  `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`;
 
 /** Those that `.worktreeinclude` matches and git ignores. */
 async function includedFiles({ git, root }: Repository): Promise<string[]> {
@@ -77,6 +84,6 @@ export function secretsIn(copies: readonly Copy[]): string[] {
     return [
       ...(Object.values(parseEnv(text)) as string[]),
       ...[...text.matchAll(ASSIGNMENT)].map((match) => match[2]!),
-    ];
+    ].filter((value) => !KNOWN_TO_ALL.test(value));
   });
 }

@@ -19,15 +19,20 @@ export class IndexMarks {
     this.#unmarked = this.#stamp();
   }
 
-  /** The marked paths, one character per byte, and those that a merge has left in conflict. */
-  async find(): Promise<{ marked: string[]; unmerged: string[] }> {
+  /** The marked paths, one character per byte, and those that a merge has left in conflict, even if they were staged since. */
+  async find(): Promise<{ marked: string[]; onceUnmerged: string[] }> {
     const stamp = this.#stamp();
     const isAsLeft = stamp === undefined || stamp === this.#unmarked;
-    const listing = isAsLeft ? "" : `\0${(await this.git.run(["ls-files", "-v", "-z"])).bytes}`;
+    const listing = isAsLeft
+      ? ""
+      : `\0${(await this.git.run(["ls-files", "-v", "-z", "--cached", "--resolve-undo"])).bytes}`;
     const tagged = (tags: RegExp): string[] => [
       ...new Set([...listing.matchAll(tags)].map((match) => match[1]!)),
     ];
-    return { marked: tagged(/\0[a-zS] ([^\0]*)/g), unmerged: tagged(/\0M ([^\0]*)/g).map(decode) };
+    return {
+      marked: tagged(/\0[a-zS] ([^\0]*)/g),
+      onceUnmerged: tagged(/\0(?:M |U [^\t]*\t)([^\0]*)/g).map(decode),
+    };
   }
 
   /** Takes the marks off files that exist: one that a sparse checkout left out was not deleted. Returns whether none is left. */

@@ -33,6 +33,8 @@ export class Pool {
   #likeness: Promise<Likeness> | undefined;
   /** The likeness less what has been pruned since, as of that packing stamp. */
   #given: { stamp: string; likeness: Promise<Likeness> } | undefined;
+  /** Until then, the shared workspace has the refs of an earlier run. */
+  #hasTakenShared = false;
   /** Set before the first worktree is taken. */
   copies: readonly Copy[] = [];
 
@@ -65,7 +67,8 @@ export class Pool {
     );
   }
 
-  giveBack(worktree: Worktree): void {
+  giveBack(worktree: Worktree, base: string): void {
+    worktree.letGo(base);
     this.#free.push(worktree);
   }
 
@@ -81,6 +84,10 @@ export class Pool {
   /** A worktree that the task holds, made anew at `commit` if it was deleted. */
   async reopenOrRemake(directory: string, commit: string): Promise<Worktree> {
     return this.reopen(directory) ?? this.#fresh(directory, commit);
+  }
+
+  relink(directory: string): void {
+    Worktree.relink(this.repository, directory);
   }
 
   /** Its files are there, but the repository has forgotten it, as `git worktree prune` does while a disk is away. */
@@ -106,6 +113,8 @@ export class Pool {
     const [held] = this.registry.leases.held("shared");
     const existing = held === undefined ? undefined : this.reopen(this.#directoryOf(held));
     if (existing) {
+      if (!this.#hasTakenShared) await existing.privateGit.copyRefs((await this.#fittings()).likeness);
+      this.#hasTakenShared = true;
       await existing.checkOut(commit);
       await existing.additions.copy(this.copies);
       return existing;
@@ -115,6 +124,7 @@ export class Pool {
       ? this.take(commit)
       : this.#fresh(this.#directoryOf(held), commit));
     this.registry.leases.repurpose(numberOf(worktree.directory), "shared");
+    this.#hasTakenShared = true;
     return worktree;
   }
 

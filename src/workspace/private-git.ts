@@ -3,6 +3,7 @@
  * A worktree's `commondir` therefore leads to a folder of its own, which has copies of those and shares only the objects.
  */
 import {
+  appendFileSync,
   copyFileSync,
   existsSync,
   mkdirSync,
@@ -10,16 +11,19 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { hasReftable } from "./checkouts.js";
+import { anchored, type Copy, pathsIn } from "./copies.js";
 import type { Git } from "./git.js";
 import type { Repository } from "./repository.js";
 
 const FOLDER = "private";
-const COPIED = ["shallow", "info/exclude", "info/attributes", "hooks/pre-push"];
+const COPIED = ["shallow", "info/exclude", "info/attributes"];
+const PRE_PUSH = "hooks/pre-push";
 const HIDDEN = /^refs\/(stash$|horde\/|bisect\/|worktree\/|rewritten\/)/;
 
 export interface Ref {
@@ -29,12 +33,15 @@ export interface Ref {
   target?: string;
 }
 
+export type Setting = [key: string, value: string];
+
 /** What a step sees of the user's repository. */
 export interface Likeness {
   refs: Ref[];
   /** Lines of a config file. */
   extensions: string[];
   identity: string[];
+  addresses: string[];
   isReftable: boolean;
 }
 
@@ -48,10 +55,10 @@ async function refsOf(git: Git): Promise<Ref[]> {
 }
 
 export async function likenessOf(repository: Repository): Promise<Likeness> {
-  const { git, commonDirectory, identity } = repository;
+  const { git, commonDirectory, identity, root } = repository;
   const [refs, settings] = await Promise.all([
     refsOf(git),
-    git.text(["config", "--get-regexp", "^(extensions|filter\\.lfs)\\."], { allow: [1] }),
+    git.text(["config", "--get-regexp", "^(extensions|filter\\.lfs|remote)\\."], { allow: [1] }),
   ]);
   // What a step puts into LFS must reach the user's store, and LFS does not follow a link to a missing folder.
   if (/^filter\.lfs\./m.test(settings)) mkdirSync(join(commonDirectory, "lfs"), { recursive: true });
@@ -65,6 +72,11 @@ export async function likenessOf(repository: Repository): Promise<Likeness> {
       const value = identity[`GIT_COMMITTER_${field.toUpperCase()}`];
       return value ? `${field} = ${value}` : [];
     }),
+    // A relative one would be looked for from the worktree.
+    addresses: [...settings.matchAll(/^remote\.\S+\.(?:push)?url (\.\.?\/.*)$/gm)].flatMap(([, url]) => [
+      `[url ${JSON.stringify(resolve(root, url!) + (url!.endsWith("/") ? "/" : ""))}]`,
+      `insteadOf = ${JSON.stringify(url)}`,
+    ]),
     isReftable: hasReftable(repository),
   };
 }
@@ -82,7 +94,8 @@ export class PrivateGit {
   }
 
   /** Drops whatever a step has done to it. */
-  async reset({ refs, extensions, identity, isReftable }: Likeness): Promise<void> {
+  async reset(likeness: Likeness, copies: readonly Copy[]): Promise<void> {
+    const { extensions, identity, addresses, isReftable } = likeness;
     const folder = this.#folder;
     const shared = relative(folder, this.commonDirectory);
     // The folder itself stays, since the user's git reads every worktree's HEAD through it.
@@ -99,11 +112,27 @@ export class PrivateGit {
       ["[gc]", "auto = 0", "[maintenance]", "auto = false"],
       // A step's own commits are replaced by horde's, and nobody is there to unlock a key.
       ["[commit]", "gpgSign = false", "[user]", ...identity],
+      addresses,
     ];
     this.#write("config", `${config.flat().join("\n")}\n`);
+    // With a readable HEAD here, a step's `git lfs prune` would go ahead, and delete what only the user's stash holds.
     this.#write("HEAD", "ref: refs/heads/.invalid\n");
     for (const name of COPIED.filter((each) => existsSync(join(this.commonDirectory, each))))
       copyFileSync(join(this.commonDirectory, name), this.#pathOf(name));
+    appendFileSync(
+      this.#pathOf("info/exclude"),
+      `\n${copies.map(({ path }) => `${anchored(path)}\n`).join("")}`,
+    );
+    // Run in its place, since it may read files beside it.
+    if ((statSync(join(this.commonDirectory, PRE_PUSH), { throwIfNoEntry: false })?.mode ?? 0) & 0o100)
+      writeFileSync(this.#pathOf(PRE_PUSH), `#!/bin/sh\nexec "\${0%/*}/../${shared}/${PRE_PUSH}" "$@"\n`, {
+        mode: 0o755,
+      });
+    await this.copyRefs(likeness);
+  }
+
+  /** Puts the user's refs in place of the copies that it had. Those that steps have made stay. */
+  async copyRefs({ refs, isReftable }: Likeness): Promise<void> {
     const plain = refs.filter(({ target }) => isReftable || !target);
     if (!isReftable) {
       this.#write("packed-refs", plain.map(({ name, object }) => `${object} ${name}\n`).join(""));
@@ -112,11 +141,31 @@ export class PrivateGit {
     this.#leadHere();
     if (isReftable) {
       const input = Buffer.from(
-        plain.map(({ name, object }) => `create ${name} ${object}\n`).join(""),
+        plain.map(({ name, object }) => `update ${name} ${object}\n`).join(""),
         "latin1",
       );
-      await this.git.run(["update-ref", "--stdin"], { input });
+      await this.git.run(["update-ref", "--no-deref", "--stdin"], { input });
     }
+  }
+
+  /** Its own configuration, without the user's. */
+  async settings(): Promise<Setting[]> {
+    return pathsIn(await this.git.text(["config", "-z", "--file", this.#pathOf("config"), "--list"])).map(
+      (entry): Setting => {
+        const [key, ...lines] = entry.split("\n");
+        return [key!, lines.length > 0 ? lines.join("\n") : "true"];
+      },
+    );
+  }
+
+  /** Adds those of `settings` that it has no value for. */
+  async configure(settings: readonly Setting[]): Promise<void> {
+    const known = new Set(settings.length > 0 ? (await this.settings()).map(([key]) => key) : []);
+    const missing = settings.filter(([key]) => !known.has(key));
+    if (missing.length > 0)
+      await this.git.chain(
+        missing.map((setting) => ["config", "--file", this.#pathOf("config"), "--add", "--", ...setting]),
+      );
   }
 
   /** The branches, tags and stashes that steps have made or moved, named without `refs/`. */

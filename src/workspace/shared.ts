@@ -119,6 +119,7 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
       "-z",
       "--branch",
       "--no-renames",
+      "--ignore-submodules=untracked",
       `--untracked-files=${untrackedFiles}`,
     ];
     // A look that fails counts as an edit: the snapshot that follows then says what is wrong.

@@ -18,7 +18,7 @@ export interface Shrinkable {
   exclusively<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** Like `git worktree prune`, but for this pool alone: the user's own may lie on a disk that is not mounted. */
+/** Like `git worktree prune`, but for pools alone, of which a moved repository has had two. The user's own may lie on a disk that is not mounted. */
 function unregisterMissing(commonDirectory: string, poolDirectory: string): void {
   const folder = join(commonDirectory, "worktrees");
   for (const entry of (existsSync(folder) ? readdirSync(folder) : []).map((name) => join(folder, name))) {
@@ -26,7 +26,7 @@ function unregisterMissing(commonDirectory: string, poolDirectory: string): void
     const directory = existsSync(pointer)
       ? dirname(resolve(entry, readFileSync(pointer, "utf8").trim()))
       : "";
-    if (dirname(directory) === poolDirectory && !existsSync(directory))
+    if (dirname(dirname(directory)) === dirname(poolDirectory) && !existsSync(directory))
       rmSync(entry, { recursive: true, force: true });
   }
 }

@@ -1,12 +1,16 @@
 /** A worktree's submodules. They come from the user's own clones where those have the commit, so no network is needed. */
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { someOf } from "../plan/refusal.js";
 import { type Change, GITLINK, parseChanges, RAW_DIFF } from "./changes.js";
 import { pathsIn } from "./copies.js";
 import { type Git, GitError } from "./git.js";
+import { removeFolder } from "./remove-folder.js";
 
 const isCheckedOut = (folder: string): boolean => existsSync(join(folder, ".git"));
+
+const hasFiles = (folder: string): boolean =>
+  existsSync(folder) && lstatSync(folder).isDirectory() && readdirSync(folder).length > 0;
 
 export const hasSubmodules = (directory: string): boolean => existsSync(join(directory, ".gitmodules"));
 
@@ -30,22 +34,39 @@ async function submodulesIn(git: Git): ReturnType<typeof declaredSubmodules> {
   return declared.filter(({ path }) => linked.has(path));
 }
 
+/** What a forced checkout leaves: a stash, and edits to files that are marked as unchanged. */
+async function dropLeftovers(git: Git): Promise<void> {
+  const { bytes } = await git.chain([
+    ["update-ref", "-d", "refs/stash"],
+    ["ls-files", "-v", "-z"],
+  ]);
+  if (/(^|\0)[a-zS] /.test(bytes)) await git.run(["read-tree", "--empty"]);
+}
+
 /**
  * Puts each submodule of `directory` at its commit. `original` is the same folder in the user's checkout: one that is left
- * empty there stays empty here. `clean` holds the arguments of `git clean`, if other files are to go.
+ * empty there is not filled here. `clean` holds the arguments of `git clean`, if what steps have left is to go.
  */
 export async function updateSubmodules(
   base: Git,
   directory: string,
   original: string,
   clean?: string[][],
-): Promise<void> {
-  if (!hasSubmodules(directory)) return;
+): Promise<{ hasEmptied: boolean }> {
+  let hasEmptied = false;
+  if (!hasSubmodules(directory)) return { hasEmptied };
   const git = base.with({}, directory);
   for (const { name, path } of await submodulesIn(git)) {
     const [own, theirs] = [join(directory, path), join(original, path)];
-    if (existsSync(theirs) && !isCheckedOut(theirs)) continue;
+    const isUnwanted = existsSync(theirs) && !isCheckedOut(theirs);
+    if (isUnwanted && clean && hasFiles(own)) {
+      removeFolder(own);
+      mkdirSync(own);
+      hasEmptied = true;
+    }
+    if (isUnwanted && !isCheckedOut(own)) continue;
     const inner = base.with({}, own);
+    if (clean && isCheckedOut(own)) await dropLeftovers(inner);
     const update = ["submodule", "--quiet", "update", "--force", "--checkout"];
     await git.run(["submodule", "--quiet", "init", "--", path]);
     let isDone = false;
@@ -77,8 +98,9 @@ export async function updateSubmodules(
     }
     if (!isDone) await git.run([...update, "--", path]);
     if (clean) await inner.chain(clean);
-    await updateSubmodules(base, own, theirs, clean);
+    if ((await updateSubmodules(base, own, theirs, clean)).hasEmptied) hasEmptied = true;
   }
+  return { hasEmptied };
 }
 
 /** Throws if work inside a submodule would be missing from a snapshot, which holds only the name of its commit. */
@@ -92,6 +114,9 @@ export async function checkSubmodules(
     ({ mode }) => mode === GITLINK,
   );
   const stranded = dirty.map(({ path }) => path);
+  // Git does not look into the folder of one that is not checked out.
+  for (const { path } of untracked === "counts" ? await submodulesIn(own) : [])
+    if (hasFiles(join(directory, path)) && !isCheckedOut(join(directory, path))) stranded.push(path);
   for (const { path, mode, object } of changes) {
     if (mode !== GITLINK || !isCheckedOut(join(directory, path))) continue;
     const holders = ["for-each-ref", "--count=1", `--contains=${object}`, "refs/remotes", "refs/tags"];

@@ -4,17 +4,19 @@ import { join } from "node:path";
 import { someOf } from "../plan/refusal.js";
 import type { Git } from "./git.js";
 
-export function conflictFault(
-  directory: string,
-  gitDirectory: string,
-  unmerged: readonly string[],
-): string | undefined {
-  const hasMarkers = (path: string): boolean =>
-    lstatSync(join(directory, path), { throwIfNoEntry: false })?.isFile() === true &&
-    /^<{7} .*^>{7} /ms.test(readFileSync(join(directory, path), "latin1"));
-  const conflicted = unmerged.filter(hasMarkers);
+/** `paths` are those that a merge once left in conflict: elsewhere, markers may be meant, as in a test or a manual. */
+export function withMarkers(directory: string, paths: readonly string[]): string[] {
+  return [...new Set(paths)].filter(
+    (path) =>
+      existsSync(join(directory, path)) &&
+      lstatSync(join(directory, path)).isFile() &&
+      /^<{7} .*^>{7} /ms.test(readFileSync(join(directory, path), "latin1")),
+  );
+}
+
+export function unfinishedFault(gitDirectory: string, conflicted: readonly string[]): string | undefined {
   if (conflicted.length > 0)
-    return `it stopped with unresolved conflicts in ${someOf(conflicted)}; resolve them, or abort the merge`;
+    return `it stopped with unresolved conflicts in ${someOf(conflicted)}; resolve them, so that no marker is left`;
   const isRebasing = ["rebase-merge", "rebase-apply"].some((name) => existsSync(join(gitDirectory, name)));
   return isRebasing ? "it stopped in the middle of a rebase; finish it, or abort it" : undefined;
 }

@@ -1,31 +1,30 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { someOf } from "../plan/refusal.js";
 import { Additions } from "./additions.js";
-import { type Change, GITLINK, parseChanges, RAW_DIFF } from "./changes.js";
-import type { Copy } from "./copies.js";
-import { type Git, PREVIOUS_OUTPUT } from "./git.js";
+import type { Change } from "./changes.js";
+import { hasReftable } from "./checkouts.js";
+import { anchored, type Copy } from "./copies.js";
+import type { Git } from "./git.js";
 import { IndexMarks } from "./index-marks.js";
-import { phantomsAmong } from "./phantoms.js";
 import { type Likeness, PrivateGit } from "./private-git.js";
 import { removeFolder } from "./remove-folder.js";
-import { commitTree, type Repository } from "./repository.js";
-import { checkSubmodules, declaredSubmodules, hasSubmodules, updateSubmodules } from "./submodules.js";
-import { conflictFault, leaveBranch } from "./unfinished.js";
+import type { Repository } from "./repository.js";
+import { Snapshots, STALE_LOCKS } from "./snapshots.js";
+import { updateSubmodules } from "./submodules.js";
 
 /** Left by a git command that was killed, or by a step that stopped halfway through one. */
 const LEFTOVERS = ["rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START", "logs"];
 const SPARSE_SETTINGS = ["config.worktree", "info/sparse-checkout"];
-const STALE_LOCKS = ["index.lock", "HEAD.lock"];
-
-/** A worktree's files: how they differ from the commit that it started from, and if they do, a commit of them. */
-export interface Snapshot {
-  commit?: string;
-  changes: Change[];
-  /** Why these files are not finished work, if they are not. */
-  fault?: string;
-  hasStrayed?: true;
-}
 
 /** What a worktree has besides its commit. */
 export interface Fittings {
@@ -46,8 +45,16 @@ function readOrEmpty(path: string): string {
   return existsSync(path) ? readFileSync(path, "utf8").trim() : "";
 }
 
+const leadsTo = (gitDirectory: string, directory: string): boolean =>
+  resolve(gitDirectory, readOrEmpty(join(gitDirectory, "gitdir"))) === join(directory, ".git");
+
+function link(directory: string, gitDirectory: string): void {
+  mkdirSync(directory, { recursive: true });
+  removeFolder(join(directory, ".git"));
+  writeFileSync(join(directory, ".git"), `gitdir: ${gitDirectory}\n`);
+}
+
 const sparing = (patterns: readonly string[]): string[] => patterns.map((pattern) => `--exclude=${pattern}`);
-const anchored = (path: string): string => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 
 /** One linked worktree of the pool. Its HEAD is always left detached, so that no branch can move through it. */
 export class Worktree {
@@ -55,6 +62,7 @@ export class Worktree {
   readonly git: Git;
   readonly additions: Additions;
   readonly privateGit: PrivateGit;
+  readonly snapshots: Snapshots;
   readonly #marks: IndexMarks;
 
   private constructor(
@@ -68,21 +76,38 @@ export class Worktree {
     this.additions = new Additions(this.git, gitDirectory, directory);
     this.privateGit = new PrivateGit(gitDirectory, repository.commonDirectory, steps);
     this.#marks = new IndexMarks(this.git, join(gitDirectory, "index"), directory);
+    const { git, additions } = this;
+    this.snapshots = new Snapshots({
+      repository,
+      git,
+      directory,
+      gitDirectory,
+      additions,
+      marks: this.#marks,
+    });
   }
 
   /** Undefined unless the folder and the repository still point at each other. */
   static open(repository: Repository, directory: string): Worktree | undefined {
-    const link = join(directory, ".git");
     try {
-      const gitDirectory = resolve(directory, readOrEmpty(link).replace(/^gitdir: /, ""));
-      const isLinked = resolve(gitDirectory, readOrEmpty(join(gitDirectory, "gitdir"))) === link;
-      return isLinked && existsSync(join(gitDirectory, "commondir"))
+      const gitDirectory = resolve(directory, readOrEmpty(join(directory, ".git")).replace(/^gitdir: /, ""));
+      return leadsTo(gitDirectory, directory) && existsSync(join(gitDirectory, "commondir"))
         ? new Worktree(repository, directory, gitDirectory)
         : undefined;
     } catch {
       // `.git` has become a folder.
       return undefined;
     }
+  }
+
+  /** Gives a folder whose `.git` a step has removed or replaced its link back, if the repository still knows it. */
+  static relink(repository: Repository, directory: string): void {
+    const entries = join(repository.commonDirectory, "worktrees");
+    if (!existsSync(directory) || !existsSync(entries) || Worktree.open(repository, directory)) return;
+    const gitDirectory = readdirSync(entries)
+      .map((name) => join(entries, name))
+      .find((entry) => leadsTo(entry, directory));
+    if (gitDirectory) link(directory, gitDirectory);
   }
 
   /** Registers an empty worktree in place of whatever is there. Two of these at once can fail. */
@@ -111,14 +136,13 @@ export class Worktree {
     const entries = join(repository.commonDirectory, "worktrees");
     mkdirSync(entries, { recursive: true });
     const gitDirectory = mkdtempSync(join(entries, `${basename(directory)}-`));
-    const link = join(directory, ".git");
-    for (const [name, line] of Object.entries({ commondir: "../..", HEAD: base, gitdir: link }))
-      writeFileSync(join(gitDirectory, name), `${line}\n`);
+    const files = { commondir: "../..", HEAD: base, gitdir: join(directory, ".git") };
+    for (const [name, line] of Object.entries(files)) writeFileSync(join(gitDirectory, name), `${line}\n`);
     const worktree = new Worktree(repository, directory, gitDirectory);
-    await worktree.privateGit.reset(likeness);
+    await worktree.privateGit.reset(likeness, copies);
     await worktree.git.run(["read-tree", base]);
     await worktree.additions.copy(copies);
-    writeFileSync(link, `gitdir: ${gitDirectory}\n`);
+    link(directory, gitDirectory);
   }
 
   /** Tracked files and the index become `commit`. Other files stay. */
@@ -132,10 +156,11 @@ export class Worktree {
     // A kept name that git does not ignore would be committed by the next step.
     const clean = [...(keep.length > 0 ? [["clean", "-ffdq"]] : []), ["clean", "-ffdxq", ...sparing(keep)]];
     await this.additions.forgetStaleSetup();
-    await this.privateGit.reset(likeness);
+    await this.privateGit.reset(likeness, copies);
     await this.#checkOut(commit, clean);
     this.additions.forgetFiles();
-    await this.#updateSubmodules(clean);
+    // The setup may be what had filled one.
+    if ((await this.#updateSubmodules(clean)).hasEmptied) this.additions.forgetSetup();
     await this.additions.copy(copies);
   }
 
@@ -148,15 +173,34 @@ export class Worktree {
     ]);
   }
 
-  /** Tracked files become what the index has. */
-  async discardUnstaged(): Promise<void> {
-    await this.git.chain(
+  /** Runs `work`, and takes back its edits to tracked files. */
+  async keepingTrackedFiles<T>(work: () => Promise<T>): Promise<T> {
+    const index = join(this.gitDirectory, "kept-index");
+    const git = this.git.with({ GIT_INDEX_FILE: index });
+    this.#remove(["kept-index.lock"]);
+    copyFileSync(join(this.gitDirectory, "index"), index);
+    await git.run(["add", "--update"]);
+    const result = await work();
+    await git.chain(
       [
-        ["update-index", "-q", "--unmerged", "--refresh"],
+        ["update-index", "-q", "--refresh"],
         ["checkout-index", "--all", "--force", "--index"],
       ],
       { allow: [1] },
     );
+    return result;
+  }
+
+  /**
+   * Once its files are saved. The user's git reads every worktree's HEAD, its log and a rebase under way: a branch
+   * there counts as checked out, and a commit whose history was cut short makes `git gc` fail.
+   */
+  letGo(base: string): void {
+    this.#remove(LEFTOVERS);
+    const head = join(this.gitDirectory, "HEAD");
+    if (hasReftable(this.repository) || [base, ""].includes(readOrEmpty(head))) return;
+    writeFileSync(`${head}.lock`, `${base}\n`);
+    renameSync(`${head}.lock`, head);
   }
 
   /** Puts earlier work on top of the checked-out `head`. Returns the paths left out because `head` changed them too. */
@@ -187,103 +231,16 @@ export class Worktree {
     return dropped;
   }
 
-  /** Everything that git does not ignore, committed or not. */
-  snapshot(base: string, message: string): Promise<Snapshot> {
-    return this.#snapshot(base, message, [["add", "--all", "--sparse"]], "counts");
-  }
-
-  /** Tracked and staged files, and those of `also` that exist. */
-  snapshotTracked(base: string, message: string, also: readonly string[]): Promise<Snapshot> {
-    const present = also.filter((path) => existsSync(join(this.directory, path)));
-    return this.#snapshot(
-      base,
-      message,
-      [["add", "--update"], ...(present.length > 0 ? [["add", "--force", "--", ...present]] : [])],
-      "is ignored",
-    );
-  }
-
   async #checkOut(commit: string, afterwards: string[][]): Promise<void> {
     this.#remove([...LEFTOVERS, ...STALE_LOCKS, ...SPARSE_SETTINGS]);
-    if (!Worktree.open(this.repository, this.directory)) {
-      mkdirSync(this.directory, { recursive: true });
-      rmSync(join(this.directory, ".git"), { recursive: true, force: true });
-      writeFileSync(join(this.directory, ".git"), `gitdir: ${this.gitDirectory}\n`);
-    }
+    if (!Worktree.open(this.repository, this.directory)) link(this.directory, this.gitDirectory);
     if ((await this.#marks.find()).marked.length > 0) this.#remove(["index"]);
     await this.git.chain([["checkout", "--quiet", "--force", "--detach", commit], ...afterwards]);
     this.#marks.noteUnmarked();
   }
 
-  #updateSubmodules(clean?: string[][]): Promise<void> {
+  #updateSubmodules(clean?: string[][]): ReturnType<typeof updateSubmodules> {
     return updateSubmodules(this.repository.git, this.directory, this.repository.root, clean);
-  }
-
-  async #snapshot(
-    base: string,
-    message: string,
-    staging: string[][],
-    untracked: "counts" | "is ignored",
-  ): Promise<Snapshot> {
-    const { directory, repository } = this;
-    this.#remove(STALE_LOCKS);
-    const { marked, unmerged } = await this.#marks.find();
-    const isUnmarked = await this.#marks.clear(marked);
-    const [conflict, switched] = [
-      conflictFault(directory, this.gitDirectory, unmerged),
-      await leaveBranch(this.git, this.gitDirectory, base),
-    ];
-    let snapshot = await this.#commit(base, message, staging);
-    const phantoms = phantomsAmong(snapshot.changes, directory);
-    if (phantoms.length > 0) {
-      await this.git.run(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], {
-        input: phantoms.join("\0"),
-      });
-      snapshot = await this.#commit(base, message, []);
-    }
-    const nested = await this.#nestedIn(snapshot.changes);
-    if (nested.length > 0) {
-      // Git would hold only the name of a commit that goes with the worktree. Without its `.git`, it holds the files.
-      for (const path of nested) removeFolder(join(directory, path, ".git"));
-      snapshot = await this.#commit(base, message, [
-        ["update-index", "--force-remove", "--", ...nested],
-        ["add", "--sparse", "--", ...nested],
-      ]);
-    }
-    if (isUnmarked) this.#marks.noteUnmarked();
-    if (hasSubmodules(directory))
-      await checkSubmodules(
-        { base: repository.git, own: this.git, directory, original: repository.root },
-        snapshot.changes,
-        untracked,
-      );
-    const nesting =
-      nested.length > 0
-        ? `it made a nested git repository in ${someOf(nested)}; leave out its .git folder, or add it as a submodule`
-        : undefined;
-    return { ...snapshot, fault: conflict ?? switched ?? nesting, hasStrayed: switched ? true : undefined };
-  }
-
-  async #nestedIn(changes: readonly Change[]): Promise<string[]> {
-    const added = changes
-      .filter(({ mode, oldMode }) => mode === GITLINK && oldMode !== GITLINK)
-      .map(({ path }) => path);
-    const declared = added.length > 0 ? await declaredSubmodules(this.git) : [];
-    return added.filter((path) => !declared.some((submodule) => submodule.path === path));
-  }
-
-  async #commit(base: string, message: string, staging: string[][]): Promise<Snapshot> {
-    const foreign = this.additions.paths;
-    const commands = [
-      ...staging,
-      ...(foreign.length > 0 ? [["reset", "--quiet", base, "--", ...foreign]] : []),
-      ["write-tree"],
-      commitTree(PREVIOUS_OUTPUT, base),
-      ["diff-index", "--cached", ...RAW_DIFF, base, "--"],
-    ];
-    const { bytes } = await this.git.chain(commands, { input: message });
-    const changes = parseChanges(bytes);
-    return { commit: changes.length > 0 ? bytes.split("\n", 2)[1] : undefined, changes };
   }
 
   async #treeWith(base: string, changes: Change[]): Promise<string> {

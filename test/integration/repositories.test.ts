@@ -25,6 +25,21 @@ test("files in LFS are whole in every workspace, and land as pointers whose cont
   ]);
 });
 
+test("a step's `git lfs prune` deletes nothing that only the user's stash holds", async () => {
+  const project = new Project();
+  project.env.PATH += `:${programFolder("git-lfs")}`;
+  project.git("lfs", "install");
+  project.commit({ ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n", "a.bin": "one\n" });
+  project.git("init", "-q", "--bare", "../origin.git");
+  project.git("remote", "add", "origin", `file://${project.path("../origin.git")}`);
+  project.git("push", "-qu", "origin", "main");
+  project.write("a.bin", "stashed\n");
+  project.git("stash", "-q");
+  await project.run([shell("a", "git lfs prune; true")]);
+  project.git("stash", "pop", "-q");
+  expect(project.read("a.bin")).toBe("stashed\n");
+});
+
 test("a repository whose refs are in a reftable is as safe as any other", async () => {
   const project = new Project();
   project.env.PATH = `${programFolder("git")}:${project.env.PATH}`;

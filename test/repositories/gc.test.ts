@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { agent, attemptsOf, begin, kill } from "../run/support.js";
 import { Project, reply, shell } from "../support/project.js";
@@ -88,4 +88,13 @@ test("the pool shrinks back after a wide task", async () => {
   expect(worktreesOf(project)).toBe(11);
   await project.run([shell("a", "true", { scope: ["a"] })]);
   expect(worktreesOf(project)).toBe(8);
+});
+
+test("gc forgets the worktrees that a repository had before it was moved", async () => {
+  const project = new Project();
+  await project.run([shell("a", "true")]);
+  renameSync(project.repo, `${project.repo}-moved`);
+  project.repo += "-moved";
+  await project.json(["gc"]);
+  expect(project.git("worktree", "list").split("\n")).toHaveLength(1);
 });

@@ -234,3 +234,37 @@ test("a step may move a submodule to a commit that it has", async () => {
   ]);
   expect(stepOf(summary, "b").result).toBe("lib");
 });
+
+test("files in a submodule that is not checked out fail the step, and are kept", async () => {
+  const { project } = withSubmodules();
+  await project.run([shell("a", "echo mine > unused/f", { scope: ["."] })], { code: 1 });
+  const { kept } = await project.json(["gc"]);
+  expect(project.read(`${kept[0].directory}/unused/f`)).toBe("mine\n");
+});
+
+test("an edit to a submodule counts in the shared workspace, whatever git is told to ignore", async () => {
+  const { project } = withSubmodules();
+  project.git("config", "submodule.vendor/lib.ignore", "dirty");
+  const summary = await project.run([shell("a", "echo mine > vendor/lib/f")], { code: 1 });
+  expect(stepOf(summary, "a").error).toContain("the submodule vendor/lib");
+});
+
+test("what a step leaves in submodules reaches no later step, and undoes no commit", async () => {
+  const { project } = withSubmodules();
+  const leaves = [
+    `git clone -q '${project.path("vendor/lib/deep")}' unused`,
+    "cd vendor/lib",
+    "echo stashed > f; git stash -q",
+    "git update-index --skip-worktree f; echo hidden > f",
+  ];
+  await project.run([shell("a", leaves.join("; "), { scope: ["."] })]);
+  project.git(
+    "update-index",
+    "--cacheinfo",
+    `160000,${project.git("-C", "vendor/lib", "rev-parse", "HEAD")},unused`,
+  );
+  project.git("commit", "-qm", "move it");
+  const look = "ls -A unused; git -C vendor/lib stash list; cat vendor/lib/f";
+  const summary = await project.run([shell("b", look, { scope: ["."] })]);
+  expect([stepOf(summary, "b").result, summary.integrated_head]).toEqual(["unpushed", summary.base]);
+});

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { agent, attemptsOf } from "../run/support.js";
+import { agent, attemptsOf, begin, check } from "../run/support.js";
 import { Project, reply, shell, stepOf } from "../support/project.js";
 
 /** A user with a stash, and a branch `other` that parted from `main` over one file. */
@@ -62,6 +62,7 @@ test.each(
 const UNFINISHED = [
   ["git merge other", /unresolved conflicts in README.md/],
   ["git cherry-pick other", /unresolved conflicts/],
+  ["git merge other; git commit -qam merged", /unresolved conflicts in README.md/],
   ["git rebase other; git checkout --theirs README.md; git add README.md", /middle of a rebase/],
   ["git switch other", /switched to other/],
   ["git checkout HEAD~", /switched to HEAD~/],
@@ -121,9 +122,11 @@ test("work that a step left in a stash or on a branch of its own stays reachable
   expect((await project.horde("logs", "last", "a")).stdout).toContain(kept);
 });
 
-test("a nested repository fails the attempt, and its files go on to the next", async () => {
+test.each([
+  "git init -q lib; echo x > lib/f; git -C lib add f; git -C lib commit -qm f",
+  "git init -q lib; echo x > lib/f",
+])("a nested repository fails the attempt, and its files go on to the next: %s", async (nests) => {
   const project = new Project();
-  const nests = "git init -q lib; echo x > lib/f; git -C lib add f; git -C lib commit -qm f";
   project.agent("a", `test $HORDE_ATTEMPT = 2 || { ${nests}; }; ${reply()}`);
   const summary = await project.run([agent("a", { scope: ["lib"], attempts: 2 })]);
   expect([(await attemptsOf(project))[0].error, project.show(summary.branch, "lib/f")]).toEqual([
@@ -144,4 +147,77 @@ test("a step sees the user's branches, tags, remotes and excludes", async () => 
   expect(stepOf(await project.run([shell("a", script, { scope: ["a"] })]), "a").result).toBe(
     "v1\nother\norigin\norigin/main",
   );
+});
+
+test("markers that a retry inherits must go, while those that no merge made may stay", async () => {
+  const { project } = busyProject();
+  const script =
+    "case $HORDE_ATTEMPT in 1) git merge other ;; 3) mv README.md sample; echo both > README.md ;; esac";
+  project.agent("a", `${script}; ${reply()}`);
+  const { branch } = await project.run([agent("a", { scope: ["."], attempts: 3 })]);
+  expect((await attemptsOf(project)).map(({ state }) => state)).toEqual(["failed", "failed", "succeeded"]);
+  expect([project.show(branch, "README.md"), project.show(branch, "sample")]).toEqual([
+    "both",
+    expect.stringContaining("<<<<<<<"),
+  ]);
+});
+
+test.each([
+  ["a rebase of it", shell("a", "git rebase main other; true", { scope: ["."] }), 1],
+  ["a check on it", shell("a", "true", { scope: ["."], checks: check("git switch -q other") }), 0],
+])("after %s, the user can check out their branch", async (_, step, code) => {
+  const { project } = busyProject();
+  await project.run([step], { code });
+  project.git("switch", "-q", "other");
+  expect(project.read("README.md")).toBe("other\n");
+});
+
+test.each(["f", undefined])(
+  "a visit to a shallow fetch leaves the user's repository sound (scope %j)",
+  async (path) => {
+    const { project, look } = busyProject();
+    project.git("clone", "-q", ".", "../up");
+    for (const message of ["one", "two"])
+      project.git("-C", "../up", "commit", "-q", "--allow-empty", "-m", message);
+    const before = look();
+    const visit = `git fetch -q --depth=1 'file://${project.root}/up' && git checkout -q FETCH_HEAD && git checkout -q -`;
+    await project.run([shell("a", visit, { scope: path && [path] })]);
+    expect(look()).toEqual(before);
+  },
+);
+
+test.each([
+  ["removed .git", "echo x > f; rm .git", "f"],
+  ["switched away", "git switch -q other", ""],
+])("an agent that had %s when it was interrupted hands on only what is work", async (_, script, changed) => {
+  const { project } = busyProject();
+  const reached = project.flag("reached");
+  project.agent("a", `test $HORDE_ATTEMPT = 2 || { ${script}; ${reached.set}; sleep 60; }; ${reply()}`);
+  const owner = begin(project, [agent("a", { scope: ["."] })]);
+  await reached.raised();
+  owner.child.kill("SIGINT");
+  await owner.ended;
+  const { branch } = await project.json(["resume", "last"]);
+  expect(project.git("diff", "--name-only", "main", branch)).toBe(changed);
+});
+
+test("after a resume the shared workspace has the user's new refs, and still its own", async () => {
+  const project = new Project();
+  const steps = [shell("a", "git tag own"), shell("b", "git rev-parse own v1 --", { needs: ["a"] })];
+  await project.run(steps, { code: 1 });
+  project.git("tag", "v1");
+  expect((await project.json(["resume", "last"])).status).toBe("succeeded");
+});
+
+test("a step can push to a relative remote, through a hook that reads a file beside it", async () => {
+  const project = new Project();
+  project.git("init", "-q", "--bare", "../my origin.git");
+  project.git("remote", "add", "origin", "../my origin.git");
+  project.write(".git/hooks/shared.sh", "echo hooked");
+  chmodSync(project.write(".git/hooks/pre-push", '#!/bin/sh\n. "$(dirname "$0")/shared.sh"\n'), 0o755);
+  const summary = await project.run([shell("a", "git push -q origin HEAD:refs/heads/x")]);
+  expect([stepOf(summary, "a").result, project.git("-C", "../my origin.git", "rev-parse", "x")]).toEqual([
+    "hooked",
+    summary.base,
+  ]);
 });

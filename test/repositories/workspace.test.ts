@@ -158,3 +158,42 @@ test("a setup that a kill cut short runs again", async () => {
   await project.json(["resume", "last"]);
   expect(project.setups()).toBe("one one");
 });
+
+test("a copy reaches git neither in a renamed folder nor on a step's own branch", async () => {
+  const project = projectWith({ copy: ["app/key"] });
+  project.write("app/key", "KEY=a-secret-value\nURL=http://localhost:3000\n");
+  const script = "cat app/key; git switch -qc mine; git add -f app; git commit -qm mine; git mv app site";
+  const summary = await project.run([shell("a", script, { scope: ["."] })]);
+  expect(stepOf(summary, "a").result).toBe("KEY=***\nURL=http://localhost:3000");
+  expect(project.tree(summary.branch)).toContain("site/package.json");
+  expect(project.git("log", "--glob=refs/*", "--patch")).not.toContain("a-secret-value");
+  expect((await project.horde("logs", "last", "a")).stdout).toContain(
+    "heads/mine in its own worktree; that is not kept",
+  );
+});
+
+test("a file of the setup's that a step rewrites is that step's work", async () => {
+  const project = projectWith({ setup: "test -e own || echo made > own; date +%N > other" });
+  const step = shell("a", "echo mine > own; echo two > app/package.json", {
+    scope: ["."],
+    checks: check("true"),
+  });
+  const { branch } = await project.run([step]);
+  expect(project.git("diff", "--name-only", "main", branch)).toBe("app/package.json\nown");
+});
+
+test("in the shared workspace, the edits of a setup before checks are taken back, and the step's stay unstaged", async () => {
+  const project = projectWith({ setup: "echo setup >> .gitignore" });
+  const checks = check('test "$(git diff --name-only)" = app/package.json');
+  const { branch } = await project.run([shell("a", "echo two > app/package.json", { checks })]);
+  expect([project.git("diff", "--name-only", "main", branch), project.setups()]).toEqual([
+    "app/package.json",
+    "one two",
+  ]);
+});
+
+test("where the setup is skipped, git is still configured as the setup left it", async () => {
+  const project = projectWith({ setup: `${INSTALL}; git config -- by.setup -yes`, keep: ["node_modules"] });
+  const summary = await project.run(chain("git config by.step yes", "git config --get-regexp '^by'"));
+  expect([stepOf(summary, "s1").result, project.setups()]).toEqual(["by.setup -yes", "one"]);
+});

@@ -60,3 +60,12 @@ test("a secret that JSON spells with escapes is masked once it is parsed", async
   expect(summary.steps.map(({ result }) => result)).toEqual(["***", "***"]);
   expect(filesWithSecret(project)).toEqual([]);
 });
+
+test("a secret in a file's name is masked where horde names that file", async () => {
+  const project = new Project();
+  project.env.TOKEN = "a-secret-name";
+  project.settings({ pass_env: ["TOKEN"] });
+  const steps = [shell("own", "touch $TOKEN", { scope: ["f"] }), shell("shared", "touch $TOKEN")];
+  const summary = await project.run(steps, { code: 1 });
+  expect([summary.steps[0].error, summary.left_out]).toEqual([expect.stringContaining("***"), ["***"]]);
+});

@@ -57,7 +57,7 @@ export class Outgoing {
     const worktree = shared ?? (await pool.take(this.head));
     try {
       // Where the push goes is for the user's configuration to say, whatever a step has set.
-      await shared?.privateGit.reset(await pool.likeness());
+      await shared?.privateGit.reset(await pool.likeness(), pool.copies);
       const error = await setUp(this.attempt, worktree);
       if (error !== undefined) throw new Refusal(error, "fix that, then resume the task", "failed");
       const access = Object.keys(hostEnv).filter((name) => GIT_ACCESS.test(name));
@@ -70,7 +70,7 @@ export class Outgoing {
         "failed",
       );
     } finally {
-      if (!shared) pool.giveBack(worktree);
+      if (!shared) pool.giveBack(worktree, this.head);
     }
   }
 }
