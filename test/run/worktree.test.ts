@@ -173,10 +173,19 @@ test("a sparse checkout that one step set up does not outlast it", async () => {
 
 test("files that git cannot capture fail the step and are kept where it says", async () => {
   const project = new Project();
-  const summary = await project.run([shell("a", "echo x > a; git init -q empty", { scope: ["."] })], {
+  const summary = await project.run([shell("a", "echo x > a; mkdir .GIT; touch .GIT/f", { scope: ["."] })], {
     code: 1,
   });
   await project.run([shell("other", "true", { scope: ["."] })]);
   const [, kept] = /are kept in (.*?): /.exec(stepOf(summary, "a").error);
   expect(project.read(`${kept}/a`)).toBe("x\n");
+});
+
+test("a row of interruptions does not push a failure out of the next prompt", async () => {
+  const project = new Project();
+  const script = `case $HORDE_ATTEMPT in 1) echo the-cause >&2; exit 1 ;; [234]) kill -INT $PPID; sleep 30 ;; esac; ${reply()}`;
+  project.agent("a", script);
+  await project.run([agent("a", { scope: ["f"], attempts: 2 })], { code: 130 });
+  for (const code of [130, 130, 0]) await project.json(["resume", "last"], code);
+  expect(project.prompt("a", 5)).toContain("the-cause");
 });
