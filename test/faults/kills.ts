@@ -64,7 +64,7 @@ async function survey(): Promise<{ points: Point[]; violations: Violation[] }> {
 
 /**
  * Makes at least `kills` kills, in `lanes` tasks at a time. Each task's first owner dies at the next of all points, in a
- * seeded order, and its first resumes at random ones. Twice as many kills as points go through them all.
+ * seeded order, and its first resumes at random ones. Asked for as many kills as points, it goes through them all.
  */
 export async function killAround({ kills, seed, lanes }) {
   const dice = new Dice(seed);
@@ -72,7 +72,7 @@ export async function killAround({ kills, seed, lanes }) {
   const order = dice.shuffled(points);
   const covered = new Set<Point>();
   const tally = { kills: 0, tasks: 0 };
-  const mustCover = kills >= 2 * points.length;
+  const mustCover = kills >= points.length;
   const lane = async () => {
     while (tally.kills < kills || (mustCover && tally.tasks < order.length)) {
       const first = order[tally.tasks++ % order.length];
