@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/integration/**", "**/node_modules/**"],
+    exclude: ["test/integration/**", "test/browser/**", "**/node_modules/**"],
     // Most tests drive real processes and real git, on machines that may be busy.
     testTimeout: 60_000,
   },

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { build as buildPage } from "vite";
 import { writeCodeCaches } from "./code-caches.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
@@ -21,6 +22,8 @@ const LATE = {
   yaml: "isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, parseDocument",
   "toml-eslint-parser": "parseTOML",
   "@dagrejs/dagre": "Graph, layout",
+  hono: "Hono",
+  "@hono/node-server": "getRequestListener",
 };
 
 const common = {
@@ -96,6 +99,7 @@ const results = await Promise.all([
   }),
 ]);
 chmodSync("dist/cli/horde.cjs", 0o755);
+await buildPage({ configFile: "web/vite.config.ts", logLevel: "warn" });
 
 // The launcher reads a bundle a byte per character, which is faster than decoding it.
 const bundles = ["main", "mcp-sdk", ...Object.keys(LATE)].map((name) => `${name}.cjs`);

@@ -15,7 +15,9 @@ if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json"
 const sources = [
   "scripts/build.mjs",
   "package-lock.json",
-  ...readdirSync("src", { recursive: true }).map((file) => join("src", file)),
+  ...["src", "web"].flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((file) => join(folder, file)),
+  ),
 ];
 if (sources.some((file) => changedAt(file) > changedAt("dist/types/index.d.ts")))
   run(process.execPath, "scripts/build.mjs");

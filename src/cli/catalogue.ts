@@ -2,6 +2,7 @@ import { AUDITING } from "./specs/auditing.js";
 import { AUTHORING } from "./specs/authoring.js";
 import { REVIEW } from "./specs/review.js";
 import { RUNNING } from "./specs/running.js";
+import { SERVING } from "./specs/serving.js";
 import type { CommandSpec } from "./specs/spec.js";
 import { TOOLS } from "./specs/tools.js";
 import { TRIAL } from "./specs/trial.js";
@@ -14,5 +15,6 @@ export const COMMANDS: CommandSpec[] = [
   ...WATCHING,
   ...AUDITING,
   ...REVIEW,
+  ...SERVING,
   ...TOOLS,
 ];

@@ -64,6 +64,11 @@ export interface InputSpec {
   choices?: string[];
 }
 
+export interface Triggers {
+  cron?: { schedule: string; input?: Json }[];
+  webhook?: { token_env?: string } | null;
+}
+
 export interface Template {
   name: string;
   version: string;
@@ -73,6 +78,8 @@ export interface Template {
   outputs: Record<string, string>;
   fallbacks: Fallbacks;
   budget: Budget;
+  /** They say when it is started and not what it does, so its pin leaves them out. */
+  triggers?: Triggers;
   steps: TemplateStep[];
   source: Source;
   /** The parts that were unreadable, so that what they seem to lack proves nothing. */

@@ -3,7 +3,7 @@ import { Refusal } from "../plan/refusal.js";
 
 export type { Diagnostic } from "../compiler/diagnostic.js";
 export { suggest } from "../plan/nearest.js";
-export { quote, Refusal, someOf } from "../plan/refusal.js";
+export { messageOf, quote, Refusal, someOf } from "../plan/refusal.js";
 
 /** A template or a settings file has errors. Nothing was started. */
 export class InvalidFiles extends Refusal {

@@ -3,8 +3,8 @@ import { withEnclosing } from "../plan/graph.js";
 import { isAction } from "../plan/plan.js";
 import { someOf } from "../plan/refusal.js";
 import type { Schedule } from "../scheduler/schedule.js";
-import { hasEnded, type StepStatus } from "../scheduler/state.js";
-import { type Conditions, obstacleFor } from "../scheduler/waiting.js";
+import { hasEnded, type StepState, type StepStatus } from "../scheduler/state.js";
+import { type Conditions, type Obstacle, obstacleFor } from "../scheduler/waiting.js";
 import type { StoredTask } from "../store/stored-task.js";
 import { type Totals, taskTotals, timeSpent } from "./metrics.js";
 
@@ -24,7 +24,11 @@ export interface Progress extends Totals {
   steps: StepProgress[];
 }
 
-function whyWaiting({ graph, state, running }: Schedule, at: number, conditions: Conditions): string {
+export function whyWaiting(
+  { graph, state, running }: Pick<Schedule, "graph" | "state" | "running">,
+  at: number,
+  conditions: Conditions,
+): string {
   const open = withEnclosing(graph, at).flatMap((node) =>
     graph.needs[node]!.filter((need) => !hasEnded(state.steps[need]!)),
   );
@@ -33,13 +37,16 @@ function whyWaiting({ graph, state, running }: Schedule, at: number, conditions:
       open.map((need) => graph.steps[need]!.id),
       3,
     )}`;
-  const obstacle = obstacleFor(graph, state, running, at, conditions);
+  return obstacleText(obstacleFor(graph, state, running, at, conditions), state.steps[at]!, conditions.now);
+}
+
+export function obstacleText(obstacle: Obstacle | undefined, step: StepState, now: number): string {
   switch (obstacle?.on) {
     case "person":
     case "budget":
       return obstacle.reason;
     case "backoff":
-      return `${state.steps[at]!.attempts.at(-1)?.paused ? "its provider is limited or down; " : ""}retries in ${Math.ceil((obstacle.until - conditions.now) / 1000)} s`;
+      return `${step.attempts.at(-1)?.paused ? "its provider is limited or down; " : ""}retries in ${Math.ceil((obstacle.until - now) / 1000)} s`;
     case "scope":
       return `its scope overlaps that of ${obstacle.step}`;
     case "lock":

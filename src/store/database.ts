@@ -3,8 +3,6 @@ import Database from "better-sqlite3";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import { codeOf, damaged, isCorruption } from "./damage.js";
 
-/** Raised with every change to the tables or the events, together with a migration. */
-const FORMAT = 1;
 const BUSY_MS = 60_000;
 
 const TABLES = `
@@ -58,6 +56,50 @@ const TABLES = `
     PRIMARY KEY (pool, number)
   ) STRICT;
 `;
+
+const SERVER_TABLES = `
+  CREATE INDEX tasks_unfinished ON tasks (repo) WHERE status IN ('running', 'interrupted');
+
+  -- What a task's journal added up to as of seq. It can always be worked out again.
+  CREATE TABLE tallies (
+    task INTEGER PRIMARY KEY REFERENCES tasks,
+    seq INTEGER NOT NULL,
+    duration_ms INTEGER NOT NULL,
+    tokens REAL NOT NULL,
+    cost_usd REAL NOT NULL,
+    iterations INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE work_items (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    repo TEXT NOT NULL,
+    source TEXT NOT NULL,
+    external_id TEXT NOT NULL,
+    title TEXT NOT NULL,
+    body TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    metadata TEXT NOT NULL,
+    status TEXT NOT NULL DEFAULT 'new',
+    harness_id TEXT,
+    run_id TEXT,
+    queued INTEGER NOT NULL,
+    -- Its status follows that of its run.
+    follows INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    created INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    UNIQUE (repo, source, external_id)
+  ) STRICT;
+  CREATE INDEX work_items_queued ON work_items (repo, priority DESC, number) WHERE queued = 1;
+  CREATE INDEX work_items_following ON work_items (repo) WHERE follows = 1;
+
+  CREATE TABLE harness_switches (repo TEXT NOT NULL, id TEXT NOT NULL, enabled INTEGER NOT NULL, PRIMARY KEY (repo, id)) STRICT;
+`;
+
+/** Each leads from one format to the next. Every change to the tables or the events adds one. */
+const MIGRATIONS = [TABLES, SERVER_TABLES];
+const FORMAT = MIGRATIONS.length;
 
 /** Switching to WAL does not wait for other processes as other statements do. */
 function useWal(database: Database.Database): void {
@@ -115,11 +157,13 @@ export function openDatabase(path: string): Database.Database {
   const database = new Database(path, { timeout: BUSY_MS });
   try {
     database.pragma("synchronous = FULL");
-    if (formatOf(database) === 0) {
+    if (formatOf(database) < FORMAT) {
       useWal(database);
       database
         .transaction(
-          () => formatOf(database) === 0 && database.exec(`${TABLES} PRAGMA user_version = ${FORMAT}`),
+          () =>
+            formatOf(database) < FORMAT &&
+            database.exec(`${MIGRATIONS.slice(formatOf(database)).join("")} PRAGMA user_version = ${FORMAT}`),
         )
         .immediate();
     }

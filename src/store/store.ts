@@ -12,7 +12,9 @@ import { Journal } from "./journal.js";
 import { Leases } from "./leases.js";
 import { acquire, isHeld, type Lock } from "./lock.js";
 import { Records } from "./records.js";
+import { Runs } from "./runs.js";
 import type { NewTask, Submission, TaskRow } from "./task-row.js";
+import { WorkItems } from "./work-items.js";
 
 export type { TaskRow };
 
@@ -171,6 +173,14 @@ export class Store {
 
   inbox(task: TaskRow): Inbox {
     return new Inbox(this.#database, task.number, this.taskFolder(task.id));
+  }
+
+  runs(repo: string): Runs {
+    return new Runs(this.#database, repo, (id) => this.hasOwner(id));
+  }
+
+  workItems(repo: string): WorkItems {
+    return new WorkItems(this.#database, repo);
   }
 
   taskFolder(id: string): string {

@@ -4,18 +4,25 @@ import { basename, join } from "node:path";
 import { readTextFile } from "../text-file.js";
 import { parseYaml } from "../yaml/document.js";
 
-/** A broken file has no data, so that it fails only what uses it. */
-async function filesIn(
-  roots: string[],
-  folder: string,
-): Promise<{ path: string; data?: Record<string, unknown> }[]> {
+/** The YAML files of a folder in the first `config/` that has it, in order. */
+export function pathsIn(roots: string[], folder: string): string[] {
   const top = roots.map((root) => join(root, "config", folder)).find((path) => existsSync(`${path}/`));
   const paths = top
     ? readdirSync(top, { recursive: true, encoding: "utf8" }).map((name) => join(top, name))
     : [];
-  const files = paths.filter((path) => /^[^.].*\.ya?ml$/i.test(basename(path))).sort();
+  return paths.filter((path) => /^[^.].*\.ya?ml$/i.test(basename(path))).sort();
+}
+
+/** A broken file has no data, so that it fails only what uses it. */
+export function filesIn(
+  roots: string[],
+  folder: string,
+): Promise<{ path: string; data?: Record<string, unknown> }[]> {
   return Promise.all(
-    files.map(async (path) => ({ path, data: (await parseYaml(path, readTextFile(path))).data })),
+    pathsIn(roots, folder).map(async (path) => ({
+      path,
+      data: (await parseYaml(path, readTextFile(path))).data,
+    })),
   );
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { CLEANUPS, WORKSPACE_KINDS } from "../../plan/plan.js";
+import { cronEntries, webhookTable } from "../triggers.js";
 import { between, entries, flag, jsonMapping, name, seconds, stepId, text } from "../yaml/values.js";
 
 const optional = z.optional;
@@ -8,23 +9,12 @@ export const variableName = name.check(
   z.regex(/^(?!__proto__$)[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u, "a name of letters, digits and _"),
 );
 const condition = z.union([name, z.boolean()]);
-const CRON_FIELDS = /^\s*[\w*?,/#-]+(\s+[\w*?,/#-]+){5,6}\s*$/;
 
 export const topKeys = {
   name,
   description: text,
   templates: z.array(name),
-  triggers: z.strictObject({
-    cron: optional(
-      z.array(
-        z.strictObject({
-          schedule: text.check(z.regex(CRON_FIELDS, "six fields: sec min hour dom month dow")),
-          input: optional(z.json()),
-        }),
-      ),
-    ),
-    webhook: optional(z.nullable(z.strictObject({ token_env: optional(name) }))),
-  }),
+  triggers: z.strictObject({ cron: optional(cronEntries), webhook: optional(z.nullable(webhookTable)) }),
   durable: flag,
   budget: z.strictObject({ max_per_turn: tokens, max_per_minute: tokens, max_total: tokens }),
   timeout_secs: z.number().check(z.gt(0)),

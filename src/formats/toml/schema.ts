@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { INPUT_NAME } from "../../compiler/template.js";
 import { OUTPUT_TYPES, TOOLS } from "../../plan/action.js";
 import { KINDS, OUTCOMES } from "../../plan/plan.js";
+import { cronEntries, webhookTable } from "../triggers.js";
 
 const text = z.string();
 const name = z.string().check(z.minLength(1), z.maxLength(1000));
@@ -114,6 +115,7 @@ export const templateKeys = {
       seconds: z.number().check(z.gt(0)),
     }),
   ),
+  triggers: z.strictObject({ cron: z.optional(cronEntries), webhook: z.optional(webhookTable) }),
   steps: z.array(z.unknown()).check(z.minLength(1)),
 };
 

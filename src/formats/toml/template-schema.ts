@@ -21,6 +21,7 @@ const TOP: Described<typeof templateKeys> = {
   outputs: 'alias = "step.field": what the summary shows and an including template can read.',
   fallbacks: 'role = "role": who takes the next attempt after a failure.',
   budget: "Limits for the whole task: usd, tokens, seconds. It waits once one is used up.",
+  triggers: "What starts it under `horde serve`.",
   steps: "The steps, in any order.",
 };
 
@@ -101,6 +102,13 @@ export function templateSchema(): JsonSchema {
   };
   const descriptions = {
     ...TOP,
+    ...under("triggers", {
+      cron: "Schedules, each with the inputs of its runs.",
+      "cron.schedule": "Six fields, in UTC: sec min hour dom month dow.",
+      "cron.input": "Input names and values; task is the objective.",
+      webhook: "Lets a POST to /v1/workflows/NAME/webhook start it.",
+      "webhook.token_env": "The variable that holds a token for this webhook alone.",
+    }),
     ...under("budget", {
       usd: "The cost that agents report.",
       tokens: "The tokens that agents report.",

@@ -58,6 +58,7 @@ export function readTemplate(
     outputs: top.outputs ?? {},
     fallbacks: top.fallbacks ?? {},
     budget: top.budget ?? {},
+    triggers: top.triggers,
     steps: (top.steps ?? []).flatMap((raw, index) => readStep(raw, index, readPrompt, report) ?? []),
     source,
     damaged,

@@ -1,0 +1,85 @@
+/** Who a token stands for, and what they may see. */
+import { createHash, timingSafeEqual } from "node:crypto";
+import { quote } from "../../plan/refusal.js";
+import type { TaskRow } from "../../store/task-row.js";
+import { suggest } from "../errors.js";
+import type { Offering, Workflow } from "./offering.js";
+import { Denial } from "./refusals.js";
+import type { Site } from "./site.js";
+
+/** With neither key, an admin. */
+export interface Caller {
+  templates?: string[];
+  /** The workflow whose webhook token it holds. */
+  webhook?: string;
+}
+
+export const ADMIN: Caller = {};
+
+export const isAdmin = ({ templates, webhook }: Caller): boolean =>
+  templates === undefined && webhook === undefined;
+
+const digestOf = (text: string): Buffer => createHash("sha256").update(text).digest();
+
+/** `webhook` names the workflow whose webhook is being called: its token counts there and nowhere else. */
+export function callerWith(
+  given: string | undefined,
+  own: string,
+  { tokens, webhookTokens }: Offering,
+  webhook?: string,
+): Caller {
+  const digest = digestOf(given ?? "");
+  const isGiven = (token: string | undefined): boolean =>
+    Boolean(token) && timingSafeEqual(digest, digestOf(token!));
+  if (isGiven(own)) return ADMIN;
+  if (webhook !== undefined && isGiven(webhookTokens.get(webhook))) return { webhook };
+  const known = tokens.find(({ token }) => isGiven(token));
+  if (known) return { templates: known.templates };
+  throw new Denial(
+    "unauthenticated",
+    given ? "this token is not valid here" : "a token is needed",
+    "send the one that the server printed, as `Authorization: Bearer TOKEN`",
+  );
+}
+
+export function mayUse(caller: Caller, { name, templates }: Workflow): boolean {
+  if (caller.templates === undefined) return isAdmin(caller) || caller.webhook === name;
+  return templates.length > 0 && templates.every((template) => caller.templates!.includes(template));
+}
+
+export const outOfScope = (what: string): Denial =>
+  new Denial("forbidden", `${what} is outside this token's scope`, "use an admin's token");
+
+export const visibleTo = (caller: Caller, { workflows }: Offering) =>
+  [...workflows.values()].filter((workflow) => mayUse(caller, workflow));
+
+export function workflowFor(offering: Offering, caller: Caller, name: string): Workflow & { target: string } {
+  const workflow = offering.workflows.get(name);
+  if (!workflow) {
+    const names = visibleTo(caller, offering).map((each) => each.name);
+    throw new Denial(
+      "unknown",
+      `no workflow is named ${quote(name)}`,
+      suggest(name, names, "GET /v1/workflows lists them"),
+    );
+  }
+  if (!mayUse(caller, workflow)) throw outOfScope(`the workflow ${quote(name)}`);
+  return workflow;
+}
+
+/** The files whose runs the caller may see. Undefined for all. */
+export const sourcesFor = (caller: Caller, offering: Offering): string[] | undefined =>
+  isAdmin(caller) ? undefined : visibleTo(caller, offering).map(({ source }) => source);
+
+export function runFor(site: Site, caller: Caller, id: string): TaskRow {
+  const row = site.runs.find(id);
+  if (!row)
+    throw new Denial(
+      "unknown",
+      `this repository has no run ${quote(id)}`,
+      "give a whole id from GET /v1/workflows/runs",
+    );
+  if (sourcesFor(caller, site.offering)?.includes(JSON.parse(row.submission).source) === false)
+    throw outOfScope("that run");
+  return row;
+}

@@ -1,0 +1,12 @@
+import { Refusal } from "../../plan/refusal.js";
+
+/** A refusal that a caller over HTTP must be able to tell from a bad request. */
+export class Denial extends Refusal {
+  constructor(
+    readonly reason: "unauthenticated" | "forbidden" | "unknown" | "busy",
+    message: string,
+    hint: string,
+  ) {
+    super(message, hint, reason === "unknown" ? "invalid" : "failed");
+  }
+}

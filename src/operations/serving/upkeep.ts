@@ -1,0 +1,105 @@
+/** What a server does unasked: reload files, fire schedules, resume tasks and work through the queue. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { nextTick } from "../../formats/triggers.js";
+import { canonicalJson } from "../../plan/hash.js";
+import { messageOf } from "../../plan/refusal.js";
+import type { WorkItem } from "../../store/work-items.js";
+import type { Diagnostic } from "../errors.js";
+import { unixSeconds } from "../inspect.js";
+import { startDetached } from "../registry-detached.js";
+import type { Site } from "./site.js";
+import { idFor, refuseIfBusy, startRun } from "./start-run.js";
+import { startItem, startQueued } from "./work-items.js";
+
+const BEAT_MS = 200;
+/** An item whose run has had no process for this long is not merely being started. */
+const STRANDED_SECONDS = 10;
+
+export interface Reporter {
+  say(line: string): void;
+  diagnose(diagnostics: Diagnostic[]): void;
+}
+
+/** Calls `work` until the signal. An error is said once, not at every beat. */
+async function keep(work: () => Promise<void>, signal: AbortSignal, { say }: Reporter): Promise<void> {
+  for (let last = ""; !signal.aborted; await sleep(BEAT_MS)) {
+    const fault = await work().then(() => "", messageOf);
+    if (fault && fault !== last) say(fault);
+    last = fault;
+  }
+}
+
+function reloading(site: Site, { diagnose }: Reporter): () => Promise<void> {
+  let told = new Set<string>();
+  return async () => {
+    const { workflows, diagnostics } = await site.refresh();
+    const all = [...diagnostics, ...[...workflows.values()].flatMap((workflow) => workflow.diagnostics)];
+    const fresh = all.filter((each) => !told.has(JSON.stringify(each)));
+    told = new Set(all.map((each) => JSON.stringify(each)));
+    if (fresh.length > 0) diagnose(fresh);
+  };
+}
+
+/** A tick that passes while no server runs is not made up for. */
+function ticking(site: Site, { say }: Reporter): () => Promise<void> {
+  let dueAt = new Map<string, number | undefined>();
+  return async () => {
+    const [now, known] = [Date.now(), dueAt];
+    const starts: (() => Promise<unknown>)[] = [];
+    dueAt = new Map();
+    for (const workflow of site.offering.workflows.values())
+      for (const { schedule, input = {} } of workflow.triggers.cron ?? []) {
+        const key = canonicalJson([workflow.name, schedule, input]);
+        const due = known.has(key) ? known.get(key) : nextTick(schedule, now);
+        const isDue = due !== undefined && due <= now;
+        dueAt.set(key, isDue ? nextTick(schedule, now) : due);
+        const fire = async (): Promise<unknown> => {
+          refuseIfBusy(site);
+          return startRun(site, workflow, input, idFor(site, "tick", key, due!));
+        };
+        if (isDue)
+          starts.push(() =>
+            fire().catch((error) => say(`a tick of ${workflow.name} started nothing: ${messageOf(error)}`)),
+          );
+      }
+    await Promise.all(starts.map((start) => start()));
+  };
+}
+
+function working(site: Site, { say }: Reporter): () => Promise<void> {
+  const { runs, items, store, bounds } = site;
+  const toResume = runs.interrupted();
+  const unresumable = new Set<string>();
+  const resume = (task: string): Promise<unknown> =>
+    startDetached("resume", { ...site.input, task, automatic: true }, site.place.env).catch((error) => {
+      unresumable.add(task);
+      if (!store.hasOwner(task)) say(`task ${task} was not resumed: ${messageOf(error)}`);
+    });
+  const unstarted = ({ id }: WorkItem, error: unknown): void =>
+    say(`work item ${id} did not start: ${messageOf(error)}`);
+  return async () => {
+    store.refuseIfGone();
+    while (toResume.length > 0 && runs.running().filter((id) => store.hasOwner(id)).length < bounds.maxRuns)
+      await resume(toResume.shift()!);
+    for (const item of items.running()) {
+      const id = item.run_id!;
+      if (
+        unixSeconds(Date.now()) - item.updated < STRANDED_SECONDS ||
+        site.starting.has(id) ||
+        unresumable.has(id)
+      )
+        continue;
+      const row = runs.find(id);
+      if (!row) await startItem(site, item).catch((error) => unstarted(item, error));
+      else if (store.statusOf(row) === "interrupted" && row.status === "running") await resume(id);
+    }
+    await startQueued(site, unstarted);
+  };
+}
+
+/** Returns once the signal has come and nothing is half started. Tasks go on in their own processes. */
+export async function keepUp(site: Site, signal: AbortSignal, reporter: Reporter): Promise<void> {
+  await Promise.all(
+    [reloading, ticking, working].map((duty) => keep(duty(site, reporter), signal, reporter)),
+  );
+}

@@ -1,0 +1,85 @@
+/** Why attempts started later than their needs allowed. The journal is replayed to each such moment, and the scheduler is asked. */
+import { runGraphOf } from "../../plan/copies.js";
+import { withEnclosing } from "../../plan/graph.js";
+import { applyEvent } from "../../scheduler/apply.js";
+import { initialState, type TaskState } from "../../scheduler/state.js";
+import { obstacleFor } from "../../scheduler/waiting.js";
+import type { StoredEvent } from "../../store/journal.js";
+import type { StoredTask } from "../../store/stored-task.js";
+import { obstacleText } from "../progress.js";
+
+/** Shorter gaps are horde's own work. */
+const NOTICED_MS = 50;
+const ENDS = /^(step\.(finished|skipped|failed|kept|undoing)|group\.(finished|started))$/;
+
+export interface Wait {
+  from_ms: number;
+  why: string;
+}
+
+export const waitKey = (step: string, attempt: number): string => `${attempt} ${step}`;
+
+export const runningIn = ({ steps }: TaskState): number[] =>
+  [...steps.keys()].filter((at) => steps[at]!.status === "running" && steps[at]!.attempts.length > 0);
+
+export function waitsOf(
+  { graph, state }: StoredTask,
+  events: StoredEvent[],
+  slots: number,
+): Map<string, Wait> {
+  const lastEnd = new Map<number, StoredEvent>();
+  const gaps = new Map<number, { at: number; key: string; from: number; wasStopped: boolean }[]>();
+  let resumed = 0;
+  for (const event of events) {
+    const at = "step" in event ? graph.position.get(event.step ?? "") : undefined;
+    if (event.kind === "task.resumed") resumed = event.seq;
+    if (at !== undefined && ENDS.test(event.kind)) lastEnd.set(at, event);
+    if (event.kind !== "step.started") continue;
+    const ready = withEnclosing(graph, at!)
+      .flatMap((node) => [node, ...graph.needs[node]!])
+      .reduce(
+        (latest, node) => ((lastEnd.get(node)?.seq ?? 0) > latest.seq ? lastEnd.get(node)! : latest),
+        events[0]!,
+      );
+    if (event.at - ready.at < NOTICED_MS || !state.steps[at!]) continue;
+    if (!gaps.has(ready.seq)) gaps.set(ready.seq, []);
+    gaps
+      .get(ready.seq)!
+      .push({
+        at: at!,
+        key: waitKey(event.step, event.attempt),
+        from: ready.at,
+        wasStopped: resumed > ready.seq,
+      });
+  }
+
+  const waits = new Map<string, Wait>();
+  const past = runGraphOf(graph.plan);
+  const then = initialState(past);
+  const running = new Set<number>();
+  let due: NonNullable<ReturnType<typeof gaps.get>> = [];
+  for (const [index, { seq, ...event }] of gaps.size > 0 ? events.entries() : []) {
+    applyEvent(past, then, event);
+    if (event.kind === "step.started") running.add(past.position.get(event.step)!);
+    if (event.kind === "step.finished") running.delete(past.position.get(event.step)!);
+    due = gaps.has(seq) ? [...due, ...gaps.get(seq)!] : due;
+    // What was decided at one moment counts as a whole, and nothing is decided at a task's submission.
+    if (events[index + 1]?.at === event.at || event.kind === "task.submitted") continue;
+    for (const { at, key, from, wasStopped } of due.splice(0)) {
+      if (running.has(past.position.get(graph.steps[at]!.id) ?? -1)) continue;
+      const [position, conditions] = [
+        past.position.get(graph.steps[at]!.id),
+        { now: event.at, slots, sharedIsBehind: false },
+      ];
+      const obstacle =
+        position === undefined ? undefined : obstacleFor(past, then, [...running], position, conditions);
+      const why = obstacle
+        ? obstacleText(obstacle, then.steps[position!]!, event.at)
+        : wasStopped
+          ? "the task was stopped"
+          : "its workspace or its group was not ready";
+      waits.set(key, { from_ms: from, why });
+    }
+  }
+  return waits;
+}

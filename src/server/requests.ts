@@ -1,0 +1,54 @@
+/** Reading a request, and refusing one that is malformed or comes from elsewhere. */
+import { isIP } from "node:net";
+import type { Context } from "hono";
+import type * as z from "zod/mini";
+import { quote, Refusal } from "../operations/errors.js";
+import { checkInput } from "../operations/operation.js";
+import { parseArgs } from "../operations/parse-args.js";
+import { Denial } from "../operations/serving/refusals.js";
+
+/** A site that points its own name at this machine, or posts from a browser, must get nowhere. An address cannot be so pointed. */
+export function refuseForeign({ req }: Context, names: readonly string[], isLoopback: boolean): void {
+  const [host = "", origin] = [req.header("host")?.toLowerCase(), req.header("origin")];
+  const name = host.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
+  if (!names.includes(name) && (isLoopback || !isIP(name)))
+    throw new Denial(
+      "forbidden",
+      `the Host ${quote(host)} is not this server's`,
+      "use the address that it printed, or start it with --allow-host NAME",
+    );
+  if (origin !== undefined && origin.toLowerCase().replace(/^https?:\/\//, "") !== host)
+    throw new Denial(
+      "forbidden",
+      `requests from the Origin ${quote(origin)} are refused`,
+      "use the server's own page, or a client that is no browser",
+    );
+}
+
+export const bearerOf = ({ req }: Context): string | undefined =>
+  /^Bearer +(.+)$/i.exec(req.header("authorization") ?? "")?.[1];
+
+/** A query holds only text, so digits count as a number where the schema wants one. An empty value counts as left out. */
+export function queryOf({ req }: Context, schema: z.ZodMiniObject): unknown {
+  const given = Object.entries(req.query()).filter(([, text]) => text !== "");
+  const typed = (name: string, text: string) =>
+    /^-?\d+$/.test(text) &&
+    Object.hasOwn(schema.shape, name) &&
+    !(schema.shape[name] as z.ZodMiniType).safeParse(text).success
+      ? Number(text)
+      : text;
+  return checkInput(schema, Object.fromEntries(given.map(([name, text]) => [name, typed(name, text)])));
+}
+
+export async function bodyOf({ req }: Context, schema: z.ZodMiniType): Promise<unknown> {
+  const bytes = await req.arrayBuffer();
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Refusal("the body is not UTF-8", "send JSON in UTF-8");
+  }
+  const value = text.trim() === "" ? {} : parseArgs(text, "the body");
+  // `checkInput` would take a payload's own `env` key for an environment.
+  return schema.def.type === "unknown" ? value : checkInput(schema, value);
+}

@@ -1,0 +1,154 @@
+import type { Database } from "better-sqlite3";
+import { statementsOf } from "./statements.js";
+import type { TaskRow } from "./task-row.js";
+
+export const RUN_STATUSES = [
+  "running",
+  "waiting",
+  "interrupted",
+  "success",
+  "error",
+  "timeout",
+  "cancelled",
+] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+export interface ListedRun {
+  id: string;
+  workflow: string;
+  objective: string;
+  status: RunStatus;
+  plan_hash: string;
+  /** Unix seconds. */
+  created: number;
+}
+
+export interface Tally {
+  duration_ms: number;
+  tokens: number;
+  cost_usd: number;
+  /** The passes of its loops. */
+  iterations: number;
+}
+
+export interface RunFilter {
+  status?: RunStatus;
+  workflow?: string;
+  /** Only tasks that were started from one of these files. */
+  sources?: string[];
+  before?: number;
+  limit: number;
+}
+
+/** `@ownerless` lists the running tasks whose process is dead. */
+const STATUS = `CASE status WHEN 'succeeded' THEN 'success'
+  WHEN 'running' THEN iif(id IN (SELECT value FROM json_each(@ownerless)), 'interrupted', status)
+  WHEN 'failed' THEN iif((SELECT data ->> 'reason' FROM events WHERE task = number AND kind = 'task.finished'
+    ORDER BY seq DESC LIMIT 1) LIKE 'timeout:%', 'timeout', 'error')
+  ELSE status END`;
+
+/** One repository's tasks, as the server lists and counts them. */
+export class Runs {
+  readonly #statement: ReturnType<typeof statementsOf>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly repo: string,
+    private readonly hasOwner: (id: string) => boolean,
+  ) {
+    this.#statement = statementsOf(database);
+  }
+
+  find(id: string): TaskRow | undefined {
+    return this.#statement("SELECT * FROM tasks WHERE id = ? AND +repo = ?").get(id, this.repo) as
+      | TaskRow
+      | undefined;
+  }
+
+  hasTimedOut({ number }: TaskRow): boolean {
+    return (
+      this.#statement(`SELECT ${STATUS} FROM tasks WHERE number = @number`)
+        .pluck()
+        .get({ number, ownerless: "[]" }) === "timeout"
+    );
+  }
+
+  /** Those that were last journalled as running, oldest first. */
+  running(): string[] {
+    const query =
+      "SELECT id FROM tasks INDEXED BY tasks_unfinished WHERE repo = ? AND status IN ('running', 'interrupted') AND status = 'running' ORDER BY number";
+    return this.#statement(query).pluck().all(this.repo) as string[];
+  }
+
+  /** Those that were stopped, and those whose process is dead. Oldest first. */
+  interrupted(): string[] {
+    const query =
+      "SELECT id FROM tasks INDEXED BY tasks_unfinished WHERE repo = ? AND status IN ('running', 'interrupted') ORDER BY number";
+    return (this.#statement(query).pluck().all(this.repo) as string[]).filter((id) => !this.hasOwner(id));
+  }
+
+  /** Newest first. */
+  page({ status, workflow, sources, before = Number.MAX_SAFE_INTEGER, limit }: RunFilter): {
+    runs: ListedRun[];
+    next: number | null;
+  } {
+    const conditions = [
+      "repo = @repo AND number < @before",
+      status && `${STATUS} = @status`,
+      workflow !== undefined && "template = @workflow",
+      sources && "submission ->> 'source' IN (SELECT value FROM json_each(@sources))",
+    ];
+    const rows = this.#statement(
+      `SELECT number, id, template, substr(objective, 1, 400), ${STATUS}, plan_hash, created / 1000 FROM tasks INDEXED BY tasks_by_repo
+       WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY number DESC LIMIT @limit + 1`,
+    )
+      .raw()
+      .all({ ...this.#place(), status, workflow, sources: JSON.stringify(sources), before, limit }) as [
+      number,
+      string,
+      string,
+      string,
+      RunStatus,
+      string,
+      number,
+    ][];
+    return {
+      runs: rows
+        .slice(0, limit)
+        .map(([, id, workflow, objective, status, plan_hash, created]) => ({
+          id,
+          workflow,
+          objective,
+          status,
+          plan_hash,
+          created,
+        })),
+      next: rows.length > limit ? rows[limit - 1]![0] : null,
+    };
+  }
+
+  /** Sums by status, over the tasks created from `since` on. `count` tallies a task that has new events. */
+  totals(
+    since: number,
+    count: (row: TaskRow) => Tally & { seq: number },
+  ): ({ status: RunStatus; runs: number } & Tally)[] {
+    const behind = this.#statement(
+      `SELECT tasks.* FROM tasks LEFT JOIN tallies ON tallies.task = number WHERE repo = ? AND created >= ?
+       AND seq IS NOT (SELECT max(seq) FROM events WHERE events.task = number)`,
+    ).all(this.repo, since) as TaskRow[];
+    const tallies = behind.map((row) => ({ task: row.number, ...count(row) }));
+    const write = this.#statement(
+      "REPLACE INTO tallies VALUES (@task, @seq, @duration_ms, @tokens, @cost_usd, @iterations)",
+    );
+    if (tallies.length > 0)
+      this.database.transaction(() => tallies.map((tally) => write.run(tally))).immediate();
+    return this.#statement(
+      `SELECT ${STATUS} AS status, count(*) AS runs, sum(duration_ms) AS duration_ms, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd, sum(iterations) AS iterations
+       FROM tasks JOIN tallies ON tallies.task = number WHERE repo = @repo AND created >= @since GROUP BY 1`,
+    ).all({ ...this.#place(), since }) as ReturnType<Runs["totals"]>;
+  }
+
+  #place(): { repo: string; ownerless: string } {
+    return { repo: this.repo, ownerless: JSON.stringify(this.running().filter((id) => !this.hasOwner(id))) };
+  }
+}
