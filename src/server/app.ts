@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { streamSSE } from "hono/streaming";
 import { InvalidFiles, messageOf, quote, Refusal } from "../operations/errors.js";
 import type { TaskEvent } from "../operations/events.js";
@@ -14,11 +13,11 @@ import { bearerOf, bodyOf, queryOf, refuseForeign } from "./requests.js";
 import { type Route, route } from "./route.js";
 import { WORKFLOW_ROUTES } from "./workflow-routes.js";
 
-const MOST_BODY_BYTES = 1_000_000;
 const STATUSES = {
   unauthenticated: 401,
   forbidden: 403,
   unknown: 404,
+  "too large": 413,
   busy: 429,
   invalid: 400,
   failed: 409,
@@ -76,19 +75,12 @@ export function appFor(site: Site, { token, names, isLoopback, version, say }: A
     refuseForeign(context, names, isLoopback);
     return callerWith(given, token, site.offering, webhook);
   };
-  const limit = bodyLimit({
-    maxSize: MOST_BODY_BYTES,
-    onError: () =>
-      refusal(413, "the body is larger than 1 MB", "send less, such as a link in place of a file"),
-  });
 
   for (const { method, path, alsoFor, query, body, type, answer } of routes) {
     app.on(method, path, async (context) => {
       const id = context.req.param("id") ?? "";
       const caller = callerOf(context, undefined, alsoFor === "webhook tokens" ? id : undefined);
       if (!alsoFor && !isAdmin(caller)) throw outOfScope(path);
-      const tooLarge = body && (await limit(context, async () => {}));
-      if (tooLarge) return tooLarge;
       const result = await answer({
         site,
         caller,

@@ -1,11 +1,16 @@
 /** Reading a request, and refusing one that is malformed or comes from elsewhere. */
 import { isIP } from "node:net";
+import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import type * as z from "zod/mini";
 import { quote, Refusal } from "../operations/errors.js";
 import { checkInput } from "../operations/operation.js";
 import { parseArgs } from "../operations/parse-args.js";
 import { Denial } from "../operations/serving/refusals.js";
+
+const MOST_BYTES = 1_000_000;
+/** A client that is cut off while it sends sees a broken connection, and not why. */
+const MOST_DRAINED_BYTES = 64 * MOST_BYTES;
 
 /** A site that points its own name at this machine, or posts from a browser, must get nowhere. An address cannot be so pointed. */
 export function refuseForeign({ req }: Context, names: readonly string[], isLoopback: boolean): void {
@@ -40,8 +45,25 @@ export function queryOf({ req }: Context, schema: z.ZodMiniObject): unknown {
   return checkInput(schema, Object.fromEntries(given.map(([name, text]) => [name, typed(name, text)])));
 }
 
-export async function bodyOf({ req }: Context, schema: z.ZodMiniType): Promise<unknown> {
-  const bytes = await req.arrayBuffer();
+async function bytesOf({ env }: Context<{ Bindings: HttpBindings }>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of env.incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size <= MOST_BYTES) chunks.push(chunk);
+    else if (size > MOST_DRAINED_BYTES) break;
+  }
+  if (size > MOST_BYTES)
+    throw new Denial(
+      "too large",
+      "the body is larger than 1 MB",
+      "send less, such as a link in place of a file",
+    );
+  return Buffer.concat(chunks);
+}
+
+export async function bodyOf(context: Context, schema: z.ZodMiniType): Promise<unknown> {
+  const bytes = await bytesOf(context);
   let text: string;
   try {
     text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);

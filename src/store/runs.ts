@@ -113,16 +113,14 @@ export class Runs {
       number,
     ][];
     return {
-      runs: rows
-        .slice(0, limit)
-        .map(([, id, workflow, objective, status, plan_hash, created]) => ({
-          id,
-          workflow,
-          objective,
-          status,
-          plan_hash,
-          created,
-        })),
+      runs: rows.slice(0, limit).map(([, id, workflow, objective, status, plan_hash, created]) => ({
+        id,
+        workflow,
+        objective,
+        status,
+        plan_hash,
+        created,
+      })),
       next: rows.length > limit ? rows[limit - 1]![0] : null,
     };
   }

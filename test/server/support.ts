@@ -30,3 +30,17 @@ export async function serve(project, { args = [] as string[], env = {} } = {}) {
     (await ok(`/v1/workflows/${name}/run`, { input }, options)).run_id;
   return { ...process, url, token, ask, ok, until, start };
 }
+
+/** An agent-os workflow whose one step has its name. */
+export const flowFile = (project, name, more = "") =>
+  project.write(
+    `config/workflows/${name}.yaml`,
+    `name: ${name}\n${more}\nsteps: [{ id: ${name}, type: agent, template: worker, prompt: "{{ input.title }}." }]\n`,
+  );
+
+/** The project's tasks, once none is running. */
+export const idle = (project) =>
+  eventually(async () => {
+    const tasks = await project.json(["list"]);
+    return tasks.every(({ status }) => status !== "running") && tasks;
+  });

@@ -56,12 +56,10 @@ function pictureOf(found: FoundPlan): Picture {
   const idOf = (node: string): string => drawing.node(node).id;
   return {
     plan_hash: found.hash,
-    nodes: drawing
-      .nodes()
-      .map((node) => ({
-        ...drawing.node(node),
-        parent: drawing.parent(node) ? idOf(drawing.parent(node)!) : undefined,
-      })),
+    nodes: drawing.nodes().map((node) => ({
+      ...drawing.node(node),
+      parent: drawing.parent(node) ? idOf(drawing.parent(node)!) : undefined,
+    })),
     edges: drawing
       .edges()
       .map((edge) => ({ from: idOf(edge.v), to: idOf(edge.w), label: drawing.edge(edge).label })),

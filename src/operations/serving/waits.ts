@@ -43,14 +43,12 @@ export function waitsOf(
       );
     if (event.at - ready.at < NOTICED_MS || !state.steps[at!]) continue;
     if (!gaps.has(ready.seq)) gaps.set(ready.seq, []);
-    gaps
-      .get(ready.seq)!
-      .push({
-        at: at!,
-        key: waitKey(event.step, event.attempt),
-        from: ready.at,
-        wasStopped: resumed > ready.seq,
-      });
+    gaps.get(ready.seq)!.push({
+      at: at!,
+      key: waitKey(event.step, event.attempt),
+      from: ready.at,
+      wasStopped: resumed > ready.seq,
+    });
   }
 
   const waits = new Map<string, Wait>();
@@ -65,21 +63,21 @@ export function waitsOf(
     due = gaps.has(seq) ? [...due, ...gaps.get(seq)!] : due;
     // What was decided at one moment counts as a whole, and nothing is decided at a task's submission.
     if (events[index + 1]?.at === event.at || event.kind === "task.submitted") continue;
-    for (const { at, key, from, wasStopped } of due.splice(0)) {
-      if (running.has(past.position.get(graph.steps[at]!.id) ?? -1)) continue;
-      const [position, conditions] = [
-        past.position.get(graph.steps[at]!.id),
-        { now: event.at, slots, sharedIsBehind: false },
-      ];
+    const conditions = { now: event.at, slots, sharedIsBehind: false };
+    due = due.filter(({ at, key, from, wasStopped }) => {
+      const position = past.position.get(graph.steps[at]!.id);
+      const hasStarted = running.has(position ?? -1);
       const obstacle =
-        position === undefined ? undefined : obstacleFor(past, then, [...running], position, conditions);
-      const why = obstacle
-        ? obstacleText(obstacle, then.steps[position!]!, event.at)
-        : wasStopped
-          ? "the task was stopped"
-          : "its workspace or its group was not ready";
-      waits.set(key, { from_ms: from, why });
-    }
+        position === undefined || hasStarted
+          ? undefined
+          : obstacleFor(past, then, [...running], position, conditions);
+      const otherwise = wasStopped ? "the task was stopped" : "horde was preparing its workspace";
+      waits.set(key, {
+        from_ms: from,
+        why: obstacle ? obstacleText(obstacle, then.steps[position!]!, event.at) : otherwise,
+      });
+      return !obstacle && !hasStarted;
+    });
   }
   return waits;
 }
