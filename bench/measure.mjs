@@ -10,7 +10,11 @@ export const scratch = realpathSync(mkdtempSync(join(tmpdir(), "horde-bench-")))
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 /** Nothing is inherited but PATH. NODE_EXTRA_CA_CERTS, for one, adds tens of milliseconds to every start of Node. */
-const ENV = { PATH: process.env.PATH, HOME: join(scratch, "home"), HORDE_DATA_DIR: join(scratch, "data") };
+export const ENV = {
+  PATH: process.env.PATH,
+  HOME: join(scratch, "home"),
+  HORDE_DATA_DIR: join(scratch, "data"),
+};
 
 export function write(path, content) {
   mkdirSync(dirname(path), { recursive: true });
@@ -32,13 +36,15 @@ export function timed([program, ...args], { cwd = scratch, env = {} } = {}) {
 export const node = (...args) => [process.execPath, ...args];
 export const horde = (...args) => node(HORDE, ...args);
 
+export const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
+
 /** Each contender's median. They take turns, so that a slow moment of the machine hits all of them. */
 export function race(rounds, contenders) {
   const samples = contenders.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, contender] of contenders.entries()) samples[index].push(contender());
   }
-  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1]);
+  return samples.map(median);
 }
 
 export function peakMegabytes(args, cwd) {

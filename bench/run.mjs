@@ -7,12 +7,13 @@ import { join } from "node:path";
 import { call } from "./cases/call.mjs";
 import { history } from "./cases/history.mjs";
 import { items } from "./cases/items.mjs";
+import { serve } from "./cases/serve.mjs";
 import { validate } from "./cases/validate.mjs";
 import { worktrees } from "./cases/worktrees.mjs";
 import { yaml } from "./cases/yaml.mjs";
 import { timed } from "./measure.mjs";
 
-const CASES = { validate, worktrees, history, call, items, yaml };
+const CASES = { validate, worktrees, history, call, items, yaml, serve };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = chosen.find((name) => !Object.hasOwn(CASES, name));
@@ -25,7 +26,9 @@ console.log(
 );
 console.log("| Case | horde | Peer | Ratio | Bar |\n|---|---|---|---|---|");
 for (const key of chosen) {
-  for (const { name, ours, peer, theirs, bar, unit = "ms", megabytes = 0, mostMegabytes } of CASES[key]()) {
+  for await (const { name, ours, peer, theirs, bar, unit = "ms", megabytes = 0, mostMegabytes } of CASES[
+    key
+  ]()) {
     const holds = ours / theirs <= bar && megabytes <= (mostMegabytes ?? Infinity);
     const [memory, limit] = mostMegabytes
       ? [`, ${megabytes.toFixed(0)} MB`, `, ${mostMegabytes} MB`]

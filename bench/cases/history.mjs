@@ -35,9 +35,9 @@ function gitTime(command, options) {
   return calls.reduce((ms, [, seconds]) => ms + seconds * 1000 + timed(["git", "version"]).ms, 0);
 }
 
-export function* history() {
-  const cwd = repository("history", [["README.md", "start\n"]]);
-  const options = { cwd, env: { HORDE_DATA_DIR: join(scratch, "many-tasks") } };
+export function manyTasks(name) {
+  const cwd = repository(name, [["README.md", "start\n"]]);
+  const options = { cwd, env: { HORDE_DATA_DIR: join(scratch, `${name}-tasks`) } };
   template(
     cwd,
     "two",
@@ -53,7 +53,11 @@ export function* history() {
   timed(["git", "commit", "-qm", "A squash without trailers"], options);
   multiply(options.env.HORDE_DATA_DIR);
   assert.equal(JSON.parse(timed(horde("list"), options).stdout).length, TASKS);
+  return { options, branch };
+}
 
+export function* history() {
+  const { options, branch } = manyTasks("history");
   for (const [name, command, usesGit] of [
     ["list", horde("list")],
     ["audit of a step's commit", horde("audit", branch), true],

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ENV, horde, median, node, timed, write } from "../measure.mjs";
+import { manyTasks } from "./history.mjs";
+
+const [ROUNDS, REQUESTS, ITEMS, MOST_AT_ONCE] = [15, 200, 1000, 4];
+
+async function listening([program, ...args], { cwd, env } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...ENV, ...env }, stdio: ["ignore", "pipe", "inherit"] });
+  process.on("exit", () => child.kill());
+  const { url, token } = JSON.parse((await once(child.stdout, "data"))[0]);
+  const ask = async (path, body) => {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(url + path, {
+      method: body ? "POST" : "GET",
+      headers,
+      body: JSON.stringify(body),
+    });
+    assert.equal(response.status, 200);
+    return response.json();
+  };
+  return { ask, stop: () => child.kill() && once(child, "exit") };
+}
+
+async function microseconds(request) {
+  const start = performance.now();
+  for (let count = 0; count < REQUESTS; count++) await request();
+  return ((performance.now() - start) * 1000) / REQUESTS;
+}
+
+/** Returns the most tasks that were seen running at once. */
+async function flood({ ask }, options) {
+  const send = (_, at) =>
+    ask("/v1/harness/work-items", { source: "bench", external_id: at % (ITEMS / 2), title: "An item" });
+  await Promise.all(Array.from({ length: ITEMS }, send));
+  let most = 0;
+  while ((await ask("/v1/harness/work-items?status=done&limit=1000")).work_items.length < ITEMS / 2) {
+    most = Math.max(most, (await ask("/v1/workflows/runs?status=running")).runs.length);
+    await sleep(100);
+  }
+  assert.equal((await ask("/v1/harness/work-items?limit=1000")).work_items.length, ITEMS / 2);
+  assert.equal(
+    JSON.parse(timed(horde("list"), options).stdout).filter(({ template }) => template === "item").length,
+    ITEMS / 2,
+  );
+  return most;
+}
+
+export async function* serve() {
+  const { options } = manyTasks("serve");
+  write(
+    join(options.cwd, "config/workflows/item.yaml"),
+    "steps: [{ id: a, type: agent, template: simulated, prompt: '{{ input.title }}' }]\n",
+  );
+  write(
+    join(options.cwd, "config/harnesses/item.yaml"),
+    "workflow: item\nsource: { kind: bench, auto_run: true }\n",
+  );
+  const ours = await listening(horde("serve", "--port", "0"), options);
+  const bare = await listening(node(join(import.meta.dirname, "../peers/empty-route.mjs")));
+  const [{ id }] = JSON.parse(timed(horde("list"), options).stdout).slice(-1);
+  const requests = [
+    () => bare.ask("/"),
+    () => ours.ask("/v1/workflows/runs"),
+    () => ours.ask(`/v1/workflows/runs/${id}`),
+  ];
+  const samples = requests.map(() => []);
+  for (let round = 0; round < ROUNDS; round++)
+    for (const [at, request] of requests.entries()) samples[at].push(await microseconds(request));
+  const [theirs, page, run] = samples.map(median);
+  const against = { peer: "an empty Hono route", theirs, unit: "µs", bar: 5 };
+  yield { name: "serve: a page of 50 runs, 10,000 tasks", ours: page, ...against };
+  yield { name: "serve: one run, 10,000 tasks", ours: run, ...against };
+  yield {
+    name: "serve: 1,000 work items at once, giving 500 items and 500 runs",
+    ours: await flood(ours, options),
+    peer: "--max-items",
+    theirs: MOST_AT_ONCE,
+    unit: "running",
+    bar: 1,
+  };
+  await Promise.all([ours.stop(), bare.stop()]);
+}
