@@ -140,7 +140,9 @@ export const row = (...cells: Child[]): HTMLElement =>
 
 export function diffBlock(diff: string): HTMLElement {
   const toneOf = (line: string): string | undefined =>
-    /^(diff |index |--- |\+\+\+ |@@)/.test(line) ? "muted" : { "+": "added", "-": "removed" }[line[0]!];
+    /^(diff |index |new file |deleted file |--- |\+\+\+ |@@)/.test(line)
+      ? "muted"
+      : { "+": "added", "-": "removed" }[line[0]!];
   const lines = diff.split(/(?<=\n)/);
   // An element for each line of a generated file would stall the page.
   if (lines.length > 5000) return textBlock(diff);

@@ -24,6 +24,8 @@ export const arrangeWithDagre: Arrange = (sizes, edges) => {
     const { points, x, y } = graph.edge(keys.get(from)!, keys.get(to)!);
     const [source, target] = [boxes.get(from)!, boxes.get(to)!];
     return {
+      from,
+      to,
       points: [
         { x: source.x + source.width / 2, y: source.y + source.height },
         ...points.slice(1, -1),

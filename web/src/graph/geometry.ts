@@ -14,6 +14,8 @@ export interface Size {
 export type Box = Point & Size;
 
 export interface Route {
+  from: string;
+  to: string;
   points: Point[];
   label?: Point & { text: string };
 }

@@ -48,6 +48,8 @@ export const arrangeInLayers: Arrange = (sizes, edges) => {
     const start = { x: source.x + source.width / 2, y: source.y + source.height };
     const end = { x: target.x + target.width / 2, y: target.y };
     return {
+      from,
+      to,
       points: [start, end],
       label: label ? { x: end.x, y: end.y - GAP.y / 2, text: label } : undefined,
     };

@@ -86,8 +86,8 @@ export function layOut(graph: Graph): Layout {
       x: point.x + origin.x,
       y: point.y + origin.y,
     });
-    for (const { points, label } of inside.routes)
-      whole.routes.push({ points: points.map(moved), label: label && moved(label) });
+    for (const { points, label, ...ends } of inside.routes)
+      whole.routes.push({ ...ends, points: points.map(moved), label: label && moved(label) });
     for (const [id, relative] of inside.boxes) {
       const box = moved(relative);
       whole.boxes.set(id, box);

@@ -46,24 +46,25 @@ export function nodeShape(node: GraphNode, box: Box): Shape {
 
 const ARROW = 6;
 
+export function curveOf({ points }: Route): string {
+  return points
+    .map(({ x, y }, index) => {
+      const previous = points[index - 1];
+      if (!previous) return `M${x} ${y}`;
+      const end = index === points.length - 1 ? y - ARROW : y;
+      const middle = (previous.y + end) / 2;
+      return `C${previous.x} ${middle} ${x} ${middle} ${x} ${end}`;
+    })
+    .join("");
+}
+
 /** All edges are two paths, since thousands of elements make scrolling slow. */
 export function edgeShapes(routes: Route[]): SVGElement {
-  const curves = routes.map(({ points }) =>
-    points
-      .map(({ x, y }, index) => {
-        const previous = points[index - 1];
-        if (!previous) return `M${x} ${y}`;
-        const end = index === points.length - 1 ? y - ARROW : y;
-        const middle = (previous.y + end) / 2;
-        return `C${previous.x} ${middle} ${x} ${middle} ${x} ${end}`;
-      })
-      .join(""),
-  );
   const heads = routes.map(({ points }) => `M${points.at(-1)!.x} ${points.at(-1)!.y}l-4 ${-ARROW}h8z`);
   return svg(
     "g",
     { class: "edges", "aria-hidden": "true" },
-    svg("path", { class: "curves", d: curves.join("") }),
+    svg("path", { class: "curves", d: routes.map(curveOf).join("") }),
     svg("path", { class: "heads", d: heads.join("") }),
     routes.map(
       ({ label }) =>

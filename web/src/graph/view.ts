@@ -1,10 +1,10 @@
 import { fill, h, svg } from "../dom";
 import type { Graph } from "../types";
 import { button, submit } from "../widgets";
-import type { Size } from "./geometry";
+import type { Layout } from "./geometry";
 import { layOut } from "./layout";
 import { neighbour } from "./neighbour";
-import { edgeShapes, nodeShape, type Shape } from "./shapes";
+import { curveOf, edgeShapes, nodeShape, type Shape } from "./shapes";
 
 export interface GraphView {
   element: HTMLElement;
@@ -14,16 +14,19 @@ export interface GraphView {
   select(id: string): void;
 }
 
-const ZOOM = { least: 0.05, most: 2, step: 1.25, readable: 0.8 };
+const ZOOM = { least: 0.05, most: 2, step: 1.25, readable: 0.75 };
+/** With more than these, edges are faint except for those of the selected step. */
+const DENSE_EDGES = 200;
 
 export function graphView(onSelect: (id: string) => void = () => {}): GraphView {
   const canvas = svg("svg", { role: "group", "aria-label": "Steps. The arrow keys move between them." });
   const viewport = h("div", { class: "viewport" }, canvas);
   const finder = h("input", { type: "search", placeholder: "Find a step", "aria-label": "Find a step" });
   const found = h("span", { class: "muted", role: "status" });
+  const traced = svg("path", { class: "traced" });
   let shapes = new Map<string, Shape>();
   let steps: Shape[] = [];
-  let size: Size = { width: 0, height: 0 };
+  let layout: Layout = layOut({ nodes: [], edges: [] });
   let structure = "";
   let scale = 1;
   let selected: Shape | undefined;
@@ -39,8 +42,8 @@ export function graphView(onSelect: (id: string) => void = () => {}): GraphView 
       viewport.scrollTop + viewport.clientHeight / 2,
     ];
     scale = Math.min(ZOOM.most, Math.max(ZOOM.least, wanted));
-    canvas.setAttribute("width", String(Math.floor(size.width * scale)));
-    canvas.setAttribute("height", String(Math.floor(size.height * scale)));
+    canvas.setAttribute("width", String(Math.floor(layout.width * scale)));
+    canvas.setAttribute("height", String(Math.floor(layout.height * scale)));
     viewport.scrollTo(
       (x * scale) / before - viewport.clientWidth / 2,
       (y * scale) / before - viewport.clientHeight / 2,
@@ -63,6 +66,14 @@ export function graphView(onSelect: (id: string) => void = () => {}): GraphView 
     selected = shape;
     shape?.element.setAttribute("aria-current", "true");
     (shape ?? steps[0])?.element.setAttribute("tabindex", "0");
+    const id = shape && idOf(shape);
+    traced.setAttribute(
+      "d",
+      layout.routes
+        .filter(({ from, to }) => from === id || to === id)
+        .map(curveOf)
+        .join(""),
+    );
   }
 
   function choose(shape: Shape | undefined): void {
@@ -84,26 +95,40 @@ export function graphView(onSelect: (id: string) => void = () => {}): GraphView 
   }
 
   function draw(graph: Graph): void {
-    const layout = layOut(graph);
+    layout = layOut(graph);
     const hadFocus = canvas.contains(document.activeElement);
     const nodes = new Map(graph.nodes.map((node) => [node.id, node]));
-    size = layout;
     shapes = new Map([...layout.boxes].map(([id, box]) => [id, nodeShape(nodes.get(id)!, box)]));
     steps = [...shapes.values()]
       .filter(({ isStep }) => isStep)
       .sort((a, b) => a.box.y - b.box.y || a.box.x - b.box.x);
     const groups = [...shapes.values()].filter(({ isStep }) => !isStep);
-    canvas.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
+    canvas.setAttribute("viewBox", `0 0 ${layout.width} ${layout.height}`);
     fill(
       canvas,
       groups.map(({ element }) => element),
       edgeShapes(layout.routes),
+      traced,
       steps.map(({ element }) => element),
     );
+    canvas.classList.toggle("dense", layout.routes.length > DENSE_EDGES);
     zoom(scale);
     mark(selected && shapes.get(idOf(selected)));
     if (hadFocus) (selected ?? steps[0])?.element.focus({ preventScroll: true });
   }
+
+  // The width is known only once the graph is on the page.
+  const firstSight = new ResizeObserver(() => {
+    if (viewport.clientWidth === 0) return;
+    firstSight.disconnect();
+    requestAnimationFrame(() => {
+      zoom(Math.max(ZOOM.readable, Math.min(1, viewport.clientWidth / layout.width)));
+      viewport.scrollTo(0, 0);
+      const first = selected ?? steps[0];
+      if (first) reveal(first);
+    });
+  });
+  firstSight.observe(viewport);
 
   canvas.addEventListener("click", (event) => choose(shapeAt(event)));
   canvas.addEventListener("keydown", (event) => {
@@ -126,7 +151,7 @@ export function graphView(onSelect: (id: string) => void = () => {}): GraphView 
       h("button", { type: "button", "aria-label": "Zoom out", onclick: () => zoom(scale / ZOOM.step) }, "−"),
       h("button", { type: "button", "aria-label": "Zoom in", onclick: () => zoom(scale * ZOOM.step) }, "+"),
       button("Fit", () =>
-        zoom(Math.min(1, viewport.clientWidth / size.width, viewport.clientHeight / size.height)),
+        zoom(Math.min(1, viewport.clientWidth / layout.width, viewport.clientHeight / layout.height)),
       ),
     ),
   );

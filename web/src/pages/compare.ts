@@ -25,13 +25,18 @@ function marksOf(diff: PlanDiff, own: "added" | "removed"): Map<string, string> 
   return marks;
 }
 
+const definition = (fields: object = {}): string =>
+  Object.entries(fields)
+    .map(([key, value]) => `${key} = ${JSON.stringify(value)}`)
+    .join("\n");
+
 function differences(diff: PlanDiff): HTMLElement {
   if (!diff.differs) return panel("Differences", muted("None: both are the same plan."));
   const cell = (value: unknown): Child => (value == null ? NONE : textBlock(asText(value)));
   const change = (what: string, before: unknown, after: unknown) => row(what, cell(before), cell(after));
   const steps = [diff, diff.inclusions].map(({ added, removed, changed }) => [
-    added.map((id) => change(`${id}: added`, null, diff.definitions.added[id])),
-    removed.map((id) => change(`${id}: removed`, diff.definitions.removed[id], null)),
+    added.map((id) => change(`${id}: added`, null, definition(diff.definitions.added[id]))),
+    removed.map((id) => change(`${id}: removed`, definition(diff.definitions.removed[id]), null)),
     changed.map(({ step, fields, before, after }) =>
       fields.map((key) => change(`${step}: ${key}`, before[key], after[key])),
     ),

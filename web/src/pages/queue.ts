@@ -25,7 +25,7 @@ function itemRow(item: WorkItem, command: Command): HTMLElement {
       item.body ? h("details", {}, h("summary", {}, title), textBlock(item.body)) : title,
       muted(
         `${item.source} · ${item.external_id} · ${date(item.created)}`,
-        item.priority && ` · priority ${item.priority}`,
+        item.priority ? ` · priority ${item.priority}` : null,
       ),
       item.error && note("bad", item.error),
     ],

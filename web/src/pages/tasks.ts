@@ -21,8 +21,8 @@ function cards(summary: Summary): Child {
     card("Tasks, last 24 h", count(summary.total), `${running} running, ${waiting} waiting`),
     card("Success rate", rate, `${success} succeeded, ${error + timeout} failed`),
     card("Mean duration", duration(summary.avg_duration_ms), "for each task"),
-    card("Cost", dollars(summary.total_cost_usd), `${count(summary.total_tokens)} tokens`),
-    card("Queue", count(summary.queue_depth), "work items"),
+    card("Reported cost", dollars(summary.total_cost_usd), `${count(summary.total_tokens)} tokens`),
+    card("Queue", count(summary.queue_depth), summary.queue_depth === 1 ? "work item" : "work items"),
   ];
 }
 

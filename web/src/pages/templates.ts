@@ -81,7 +81,7 @@ function templateCard(workflow: Workflow): HTMLElement {
 }
 
 export function templatesPage({ signal }: Visit): Child {
-  const [general, list] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
+  const [general, list] = [h("div", { class: "stack" }), h("div", { class: "tiles" })];
   const [showGeneral, showList] = [rows(general, diagnostic), rows(list, templateCard)];
   const { notice } = poll(signal, async () => {
     const { workflows, diagnostics } = await get<{ workflows: Workflow[]; diagnostics: Diagnostic[] }>(

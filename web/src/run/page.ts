@@ -6,6 +6,7 @@ import { graphView } from "../graph/view";
 import { region, rows } from "../live";
 import { poll } from "../poll";
 import { link, remember, runLink, type Visit } from "../routes";
+import { lookOf } from "../states";
 import type { Question, Run, RunGraph } from "../types";
 import { action, badge, button, diffBlock, facts, loaded, muted, note, panel, textBlock } from "../widgets";
 import { questionForm, type Steer } from "./questions";
@@ -47,11 +48,14 @@ const identity = ({
 
 function usage(run: Run, graph: RunGraph): Record<string, string> {
   const steps = graph.nodes.filter((node) => !isGroup(node));
+  // A total of zero would say that the work was free.
+  const isReported = (key: "tokens" | "cost_usd"): boolean =>
+    graph.attempts.some((each) => each[key] !== null);
   return {
     Steps: `${count(steps.filter(({ state }) => state === "succeeded").length)} of ${count(steps.length)} succeeded`,
     Duration: duration(run.duration_ms),
-    Tokens: count(run.tokens),
-    Cost: dollars(run.cost_usd),
+    Tokens: isReported("tokens") ? count(run.tokens) : "not reported",
+    Cost: isReported("cost_usd") ? dollars(run.cost_usd) : "not reported",
   };
 }
 
@@ -106,10 +110,13 @@ export function runPage({ id, query, signal }: Visit): Child {
   const showStatus = region(status, badge);
   const showButtons = region<string>(buttons, (now) => controls(now, outlet, steer));
   const [showNames, showTotals] = [region(names, identity), region(totals, facts)];
-  const showProblems = region<Pick<Run, "error" | "warnings">>(problems, ({ error, warnings }) => [
-    error && note("bad", error),
-    warnings.map((warning) => note("wait", warning)),
-  ]);
+  const showProblems = region<Pick<Run, "status" | "error" | "warnings">>(
+    problems,
+    ({ status, error, warnings }) => [
+      error && note(lookOf(status).tone === "bad" ? "bad" : "wait", error),
+      warnings.map((warning) => note("wait", warning)),
+    ],
+  );
   const showQuestions = rows<Question>(questions, (question) => questionForm(question, steer));
   const showValues = region<Record<string, unknown>>(values, (all) =>
     Object.entries(all).map(([name, value]) => fold(name, value)),
@@ -155,7 +162,9 @@ export function runPage({ id, query, signal }: Visit): Child {
       created: run.created,
     });
     showTotals(usage(run, graph));
-    showProblems({ error: run.error, warnings: run.warnings });
+    // A task that waits gives its question as the reason, and the form shows that already.
+    const isAsking = run.status === "waiting" && run.questions.length > 0;
+    showProblems({ status: run.status, error: isAsking ? null : run.error, warnings: run.warnings });
     showQuestions(run.questions);
     showValues({
       Objective: name === run.objective.trim() ? null : run.objective,

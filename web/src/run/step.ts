@@ -19,7 +19,7 @@ function attemptFacts(attempt: Attempt): Child {
   const wait = waitOf(attempt);
   return [
     facts({
-      Attempt: `${attempt.number}, ${attempt.state}`,
+      Attempt: `#${attempt.number} ${attempt.state}`,
       Role: role,
       Model: attempt.model,
       Fallback: attempt.fallback_from && `from ${attempt.fallback_from} to ${role}`,
