@@ -69,6 +69,7 @@ test.each(Object.keys(SHAPES))(
     expect(new Set(places).size).toBe(1000);
 
     const finder = page.getByLabel("Find a step");
+    await finder.click();
     await finder.fill("s987");
     await finder.press("Enter");
     await textOf(region("Step").locator("h2")).toBe("s987");

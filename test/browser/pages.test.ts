@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { stringify } from "yaml";
 import { Project, shell, simulated } from "../support/project";
 import { open, textOf } from "./support";
 
@@ -121,4 +122,54 @@ test("every page fits a phone, and the theme follows the system", async () => {
   expect(await red()).toBeGreaterThan(200);
   await page.emulateMedia({ colorScheme: "dark" });
   expect(await red()).toBeLessThan(50);
+});
+
+test("a scoped token runs its own workflow, sees its artifacts, and is told what is closed to it", async () => {
+  const project = new Project();
+  project.agent("edit", "echo more >> README.md; echo edited");
+  project.write(
+    "config/server.yaml",
+    stringify({ auth: { admin_tokens: [{ token: "scoped-test-token", templates: ["worker"] }] } }),
+  );
+  project.write(
+    "config/workflows/mend.yaml",
+    stringify({
+      name: "mend",
+      templates: ["worker"],
+      harness: { workspace: { kind: "git_worktree", repo: "." } },
+      steps: [{ id: "edit", type: "agent", template: "worker", prompt: "Mend {{ input.what }}" }],
+    }),
+  );
+  const { page, origin, status, region, press } = await open(project);
+  await page.goto(`${origin}/?token=scoped-test-token#/templates`);
+  await textOf(page.locator("main h2")).toBe("mend");
+  await page.getByText("Start a task").click();
+  await page.getByLabel("Input as JSON").fill("{");
+  await press("Start");
+  await textOf(page.getByRole("alert")).toContain("not JSON");
+  await page.getByLabel("Input as JSON").fill('{"what": "the export"}');
+  await press("Start");
+  await textOf(status).toContain("success");
+  expect(project.prompt("edit")).toContain("Mend the export");
+  await textOf(region("Artifacts").locator(".added")).toContain("+more");
+
+  await page.getByRole("link", { name: "Queue" }).click();
+  await textOf(page.getByRole("alert")).toContain("Hint: ");
+  expect(await region("Work items").count()).toBe(0);
+  await page.getByRole("link", { name: "Tasks" }).click();
+  await textOf(page.locator("tbody")).toContain("mend");
+  expect(await page.getByRole("alert").count()).toBe(0);
+});
+
+test("a long queue comes in pages", async () => {
+  const { page, api, visit, region } = await open(new Project());
+  for (let n = 1; n <= 52; n++)
+    await api("/v1/harness/work-items", { source: "mail", external_id: `${n}`, title: `Item ${n}` });
+  const count = () => region("Work items").locator("tbody tr").count();
+  await visit("queue");
+  await expect.poll(count).toBe(50);
+  await page.getByRole("link", { name: "Older" }).click();
+  await expect.poll(count).toBe(2);
+  await page.getByRole("link", { name: "Newest" }).click();
+  await expect.poll(count).toBe(50);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { call } from "../coordination/calls";
+import { complete, KEY, serve as serveModel } from "../native/endpoint";
 import { Project, reply, shell, simulated } from "../support/project";
 import { open, textOf } from "./support";
 
@@ -41,6 +42,7 @@ test("each attempt has its prompt, diff and fallback, and its commit and plan ca
   const id = await watch("flow");
   await textOf(status).toContain("success");
   await textOf(region("Step")).toContain("from worker to reviewer");
+  await textOf(page.locator(".totals")).toContain("Costnot reported");
   await press("Prompt");
   await textOf(region("Step")).toContain("Greet for the goal");
   await press("Diff");
@@ -74,12 +76,12 @@ test("the timeline shows what ran side by side, and why a step waited", async ()
   await expect.poll(() => attempts.count()).toBe(2);
   go.raise();
   await textOf(status).toContain("success");
-  await textOf(attempts.nth(2)).toMatch(/waited .+: \w+/);
+  await textOf(attempts.nth(2)).toMatch(/free slot \(\d/);
   const [a, b, c] = await Promise.all([0, 1, 2].map((n) => attempts.nth(n).locator(".work").boundingBox()));
   expect(b!.x).toBeLessThan(a!.x + a!.width);
   expect(c!.x).toBeGreaterThanOrEqual(Math.min(a!.x + a!.width, b!.x + b!.width) - 1);
   await attempts.nth(2).click();
-  await textOf(region("Step")).toContain("It waited");
+  await textOf(region("Step")).toContain("free slot");
 });
 
 test("approving keeps a note that was typed while the page refreshed, and rejecting fails the task", async () => {
@@ -154,4 +156,19 @@ test("a page that cannot reach the server says so, and recovers", async () => {
   await textOf(page.getByRole("alert")).toContain("may be out of date");
   await page.context().setOffline(false);
   await expect.poll(() => page.getByRole("alert").count()).toBe(0);
+});
+
+test("tokens and cost are shown where an agent reports them", async () => {
+  const project = new Project();
+  const { base_url } = await serveModel("tuara", [{ ...complete, cost: 0.25 }], ["m"]);
+  project.env.MODEL_KEY = KEY;
+  project.settings({
+    providers: { default: { kind: "tuara", base_url, model: "m", api_key_env: "MODEL_KEY" } },
+  });
+  project.template("flow", [{ id: "work" }]);
+  const { page, watch, status, region } = await open(project);
+  await watch("flow");
+  await textOf(status).toContain("success");
+  await textOf(region("Step")).toContain("Tokens110Cost$0.25");
+  await textOf(page.locator(".totals")).toContain("Cost$0.25");
 });

@@ -90,7 +90,7 @@ export function graphView(onSelect: (id: string) => void = () => {}): GraphView 
     );
     const index = (matches.indexOf(selected!) + 1) % matches.length;
     found.textContent = matches.length > 0 ? `${index + 1} of ${matches.length}` : "No such step";
-    if (matches.length > 0 && scale < ZOOM.readable) zoom(1);
+    if (matches.length > 0 && scale < 1) zoom(1);
     choose(matches[index]);
   }
 
@@ -121,12 +121,11 @@ export function graphView(onSelect: (id: string) => void = () => {}): GraphView 
   const firstSight = new ResizeObserver(() => {
     if (viewport.clientWidth === 0) return;
     firstSight.disconnect();
-    requestAnimationFrame(() => {
-      zoom(Math.max(ZOOM.readable, Math.min(1, viewport.clientWidth / layout.width)));
-      viewport.scrollTo(0, 0);
-      const first = selected ?? steps[0];
-      if (first) reveal(first);
-    });
+
+    zoom(Math.max(ZOOM.readable, Math.min(1, viewport.clientWidth / layout.width)));
+    viewport.scrollTo(0, 0);
+    const first = selected ?? steps[0];
+    if (first) reveal(first);
   });
   firstSight.observe(viewport);
 

@@ -15,12 +15,15 @@ import { timelineView } from "./timeline";
 
 const isLive = (status: string): boolean => status === "running" || status === "waiting";
 
-function controls(status: string, outlet: Element, steer: Steer): Child {
+type Standing = { status: string; isAsking: boolean };
+
+function controls({ status, isAsking }: Standing, outlet: Element, steer: Steer): Child {
   const cancel = async (): Promise<void> => {
     if (confirm("Cancel this task? Its running steps are stopped.")) await steer("cancel");
   };
   return [
-    !isLive(status) &&
+    !isAsking &&
+      status !== "running" &&
       status !== "success" &&
       button(
         "Resume",
@@ -50,7 +53,7 @@ function usage(run: Run, graph: RunGraph): Record<string, string> {
   const steps = graph.nodes.filter((node) => !isGroup(node));
   // A total of zero would say that the work was free.
   const isReported = (key: "tokens" | "cost_usd"): boolean =>
-    graph.attempts.some((each) => each[key] !== null);
+    graph.attempts.some((each) => each[key] !== null) || graph.attempts.every(({ role }) => role === null);
   return {
     Steps: `${count(steps.filter(({ state }) => state === "succeeded").length)} of ${count(steps.length)} succeeded`,
     Duration: duration(run.duration_ms),
@@ -108,7 +111,7 @@ export function runPage({ id, query, signal }: Visit): Child {
   const [problems, questions, values, files] = [stack(), stack(), stack(), stack()];
   const showTitle = region<string>(title, (text) => text);
   const showStatus = region(status, badge);
-  const showButtons = region<string>(buttons, (now) => controls(now, outlet, steer));
+  const showButtons = region<Standing>(buttons, (now) => controls(now, outlet, steer));
   const [showNames, showTotals] = [region(names, identity), region(totals, facts)];
   const showProblems = region<Pick<Run, "status" | "error" | "warnings">>(
     problems,
@@ -153,7 +156,6 @@ export function runPage({ id, query, signal }: Visit): Child {
     if (!signal.aborted) document.title = `${run.status}: ${name} · horde`;
     showTitle(name);
     showStatus(run.status);
-    showButtons(run.status);
     showNames({
       id: run.id,
       workflow: run.workflow,
@@ -165,6 +167,7 @@ export function runPage({ id, query, signal }: Visit): Child {
     // A task that waits gives its question as the reason, and the form shows that already.
     const isAsking = run.status === "waiting" && run.questions.length > 0;
     showProblems({ status: run.status, error: isAsking ? null : run.error, warnings: run.warnings });
+    showButtons({ status: run.status, isAsking });
     showQuestions(run.questions);
     showValues({
       Objective: name === run.objective.trim() ? null : run.objective,

@@ -28,7 +28,7 @@ function attemptFacts(attempt: Attempt): Child {
       Cost: cost_usd === null ? role && "not reported" : dollars(cost_usd),
       Commit: commit && h("a", { href: link("search", { q: commit }) }, h("code", {}, shortHash(commit))),
     }),
-    wait && muted(`It ${wait}`),
+    wait && muted(`Before it started: ${wait}`),
     attempt.error && note("bad", attempt.error),
   ];
 }
@@ -46,6 +46,7 @@ export function stepView(runId: string, onSelect: (step: string, attempt: number
       ? [
           h("div", { class: "line" }, h("h2", {}, node.id), node.state && badge(node.state)),
           needs.length > 0 &&
+            !node.why &&
             muted(
               `Needs ${needs.slice(0, 12).join(", ")}`,
               needs.length > 12 && ` and ${needs.length - 12} more`,

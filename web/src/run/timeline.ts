@@ -10,12 +10,12 @@ const NOTABLE_WAIT_MS = 50;
 
 export function waitOf({ waited, started_ms }: Attempt): string | undefined {
   if (!waited || started_ms - waited.from_ms < NOTABLE_WAIT_MS) return undefined;
-  return `waited ${duration(started_ms - waited.from_ms)}: ${waited.why}`;
+  return `${waited.why} (${duration(started_ms - waited.from_ms)})`;
 }
 
 /** Bars are placed by CSS from these numbers, so the passing of time changes one property and no row. */
-function bar(style: string, from: number, to: number | null): HTMLElement {
-  const element = h("span", { class: `bar ${style}` });
+function placed(style: string, from: number, to: number | null, text?: string): HTMLElement {
+  const element = h("span", { class: style }, text);
   element.style.setProperty("--from", String(from));
   element.style.setProperty("--to", to === null ? "var(--span)" : String(to));
   return element;
@@ -40,8 +40,8 @@ export function timelineView(onSelect: (step: string, attempt: number) => void) 
       h(
         "span",
         { class: "track" },
-        wait && bar("idle-time", waited!.from_ms - origin, started_ms - origin),
-        bar("work", started_ms - origin, finished_ms === null ? null : finished_ms - origin),
+        wait && placed("bar idle-time", waited!.from_ms - origin, started_ms - origin),
+        placed("bar work", started_ms - origin, finished_ms === null ? null : finished_ms - origin),
       ),
       h(
         "span",
@@ -49,7 +49,7 @@ export function timelineView(onSelect: (step: string, attempt: number) => void) 
         label,
         finished_ms !== null && ` ${duration(finished_ms - started_ms)}`,
       ),
-      wait && h("span", { class: "why" }, wait),
+      wait && placed("why", waited!.from_ms - origin, null, wait),
     );
   });
 
