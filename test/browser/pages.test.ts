@@ -161,6 +161,17 @@ test("a scoped token runs its own workflow, sees its artifacts, and is told what
   expect(await page.getByRole("alert").count()).toBe(0);
 });
 
+test("a work item is escalated, then closed by hand", async () => {
+  const { api, visit, region, press } = await open(new Project());
+  await api("/v1/harness/work-items", { source: "mail", external_id: "1", title: "Nobody takes this" });
+  const item = region("Work items").locator("tbody tr");
+  await visit("queue");
+  await press("Escalate");
+  await textOf(item).toContain("! escalated");
+  await press("Mark done");
+  await textOf(item).toContain("✓ done");
+});
+
 test("a long queue comes in pages", async () => {
   const { page, api, visit, region } = await open(new Project());
   for (let n = 1; n <= 52; n++)

@@ -51,11 +51,13 @@ const identity = ({
 
 function usage(run: Run, graph: RunGraph): Record<string, string> {
   const steps = graph.nodes.filter((node) => !isGroup(node));
+  const inState = (state: string): number => steps.filter((step) => step.state === state).length;
+  const skipped = inState("skipped") > 0 ? `, ${count(inState("skipped"))} skipped` : "";
   // A total of zero would say that the work was free.
   const isReported = (key: "tokens" | "cost_usd"): boolean =>
     graph.attempts.some((each) => each[key] !== null) || graph.attempts.every(({ role }) => role === null);
   return {
-    Steps: `${count(steps.filter(({ state }) => state === "succeeded").length)} of ${count(steps.length)} succeeded`,
+    Steps: `${count(inState("succeeded"))} of ${count(steps.length)} succeeded${skipped}`,
     Duration: duration(run.duration_ms),
     Tokens: isReported("tokens") ? count(run.tokens) : "not reported",
     Cost: isReported("cost_usd") ? dollars(run.cost_usd) : "not reported",
