@@ -53,7 +53,7 @@ export async function* serve() {
   const { options } = manyTasks("serve");
   write(
     join(options.cwd, "config/workflows/item.yaml"),
-    "steps: [{ id: a, type: agent, template: simulated, prompt: '{{ input.title }}' }]\n",
+    "steps: [{ id: a, type: tool, tool: run_command, args: { command: sleep 0.4 } }]\n",
   );
   write(
     join(options.cwd, "config/harnesses/item.yaml"),
