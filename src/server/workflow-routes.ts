@@ -1,13 +1,12 @@
 import * as z from "zod/mini";
 import { cancel } from "../operations/cancel.js";
 import { answer, answerInput, approve, decisionInput, reject } from "../operations/decide.js";
-import { startDetached } from "../operations/registry-detached.js";
 import { isAdmin, runFor, visibleTo } from "../operations/serving/access.js";
 import { attemptInput, readDiff, readLog } from "../operations/serving/attempt-texts.js";
 import { eventsOf } from "../operations/serving/event-stream.js";
 import { runPicture } from "../operations/serving/picture.js";
 import { listRuns, readRun, runsInput } from "../operations/serving/runs.js";
-import { type RunRequest, refuseIfBusy, requestRun } from "../operations/serving/start-run.js";
+import { type RunRequest, requestRun, resumeRun } from "../operations/serving/start-run.js";
 import { type Call, type Route, route } from "./route.js";
 
 const RUN = "/v1/workflows/runs/:id";
@@ -136,11 +135,7 @@ export const WORKFLOW_ROUTES: Route[] = [
     summary: "Go on with a run that has stopped",
     alsoFor,
     body: nothing,
-    async answer(call) {
-      const task = taskOf(call);
-      refuseIfBusy(call.site);
-      return { run_id: await startDetached("resume", task, task.env) };
-    },
+    answer: async (call) => ({ run_id: await resumeRun(call.site, rowOf(call)) }),
   }),
   route({
     method: "POST",

@@ -34,8 +34,8 @@ export interface Tally {
 export interface RunFilter {
   status?: RunStatus;
   workflow?: string;
-  /** Only tasks that were started from one of these files. */
-  sources?: string[];
+  /** Only tasks that have templates, and all of them among these. */
+  templates?: string[];
   before?: number;
   limit: number;
 }
@@ -88,7 +88,7 @@ export class Runs {
   }
 
   /** Newest first. */
-  page({ status, workflow, sources, before = Number.MAX_SAFE_INTEGER, limit }: RunFilter): {
+  page({ status, workflow, templates, before = Number.MAX_SAFE_INTEGER, limit }: RunFilter): {
     runs: ListedRun[];
     next: number | null;
   } {
@@ -96,14 +96,15 @@ export class Runs {
       "repo = @repo AND number < @before",
       status && `${STATUS} = @status`,
       workflow !== undefined && "template = @workflow",
-      sources && "submission ->> 'source' IN (SELECT value FROM json_each(@sources))",
+      templates &&
+        `(SELECT min(value IN (SELECT value FROM json_each(@templates))) FROM json_each(submission, '$.served.templates'))`,
     ];
     const rows = this.#statement(
       `SELECT number, id, template, substr(objective, 1, 400), ${STATUS}, plan_hash, created / 1000 FROM tasks INDEXED BY tasks_by_repo
        WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY number DESC LIMIT @limit + 1`,
     )
       .raw()
-      .all({ ...this.#place(), status, workflow, sources: JSON.stringify(sources), before, limit }) as [
+      .all({ ...this.#place(), status, workflow, templates: JSON.stringify(templates), before, limit }) as [
       number,
       string,
       string,

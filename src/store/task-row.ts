@@ -19,6 +19,8 @@ export interface Submission {
   workspace?: { repo: string; base: string };
   /** How many tasks have started one another to get here. */
   depth?: number;
+  /** From the server: the workflow's `templates` at the time, a digest of the request's input, and the work item. */
+  served?: { templates: string[]; input: string; item?: string };
   rerun?: {
     of: string;
     /** The steps that run again whatever their basis. */

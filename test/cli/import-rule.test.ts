@@ -20,8 +20,9 @@ const MAY_IMPORT = {
   store: "scheduler plan",
   engine: "scheduler steps store workspace settings plan",
   audit: "store workspace plan",
-  operations: FOLDERS.filter((name) => name !== "cli" && name !== "mcp").join(" "),
-  cli: "operations mcp",
+  operations: FOLDERS.filter((name) => !["cli", "mcp", "server"].includes(name)).join(" "),
+  cli: "operations mcp server",
+  server: "operations",
   mcp: "operations",
 };
 

@@ -11,7 +11,14 @@ test("an operator gets every command as a tool, with a draft 7 schema in snake_c
   const { tools } = await (await connect(new Project())).client.listTools();
   const names = tools.map(({ name }) => name);
   const commands = COMMANDS.map(({ usage }) => usage.split(" ")[0].replaceAll("-", "_"));
-  expect(commands.filter((name) => !names.includes(name))).toEqual(["call", "mcp"]);
+  expect(commands.filter((name) => !names.includes(name))).toEqual([
+    "serve",
+    "start",
+    "stop",
+    "daemon",
+    "call",
+    "mcp",
+  ]);
   expect(names.filter((name) => name in WORKER_OPERATIONS)).toEqual([]);
   for (const { inputSchema } of tools) {
     expect(new Ajv().validateSchema(inputSchema)).toBe(true);

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { request } from "node:http";
 import { expect, test } from "vitest";
 import { agent } from "../run/support.js";
@@ -116,6 +117,8 @@ test("a scoped token sees and touches only the workflows within its templates", 
   for (const path of [RUNS, "/v1/harness/runs"])
     expect((await api.ok(path, undefined, op)).runs).toMatchObject([{ id: mine }]);
 
+  flowFile(project, "wider", "templates: [worker]");
+  await api.ok("/v1/workflows");
   const { paths } = await api.ok("/openapi.json");
   const open = ["/v1/workflows", RUNS, "/v1/harness/runs", "/openapi.json"];
   for (const [path, methods] of Object.entries(paths))
@@ -176,6 +179,7 @@ test("a run is cancelled and resumed, and past the bound none starts", async () 
     id,
     429,
   ]);
+  expect((await api.ask("/v1/workflows/own/run", { input: { task: "other" } }, keyed)).status).toBe(409);
   expect((await api.ok(`${RUNS}/${id}/cancel`, "")).status).toBe("cancelled");
   go.raise();
   await api.ok(`${RUNS}/${id}/resume`, {});
@@ -222,4 +226,27 @@ test("start runs one daemon in the background, and stop ends it", async () => {
   }
   await expect(fetch(daemon.url)).rejects.toThrow();
   expect(await project.json(["stop"])).toEqual({ stopped: false });
+});
+
+test("odd files take down nothing, and tell an outsider no line of any file", async () => {
+  const project = new Project();
+  const hooked = "triggers: { webhook: { token_env: HOOK } }";
+  const file = flowFile(project, "w", hooked);
+  project.write("config/server.yaml", "auth: { admin_tokens: a-secret }");
+  project.write("config/workflows/odd.yaml", "name: { toString: 1 }");
+  symlinkSync("loop.yaml", project.path("config/workflows/loop.yaml"));
+  symlinkSync("..", project.path("config/workflows/up.yaml"));
+  const api = await serve(project, { env: { HOOK: "hook" } });
+  const call = () => api.ask("/v1/workflows/w/webhook", {}, { bearer: "hook" });
+  project.write("config/workflows/copy.yaml", project.read(file));
+  await api.until((await call()).json.run_id, "success");
+  const listing = await api.ask("/v1/workflows");
+  expect(listing.json.diagnostics[0]).toMatchObject({
+    code: "duplicate-template",
+    file: "config/workflows/copy.yaml",
+  });
+  expect(listing.text + api.output.stderr).not.toContain("a-secret");
+  project.write(file, "steps: [a-secret");
+  await api.ok("/v1/workflows");
+  expect(await call()).toMatchObject({ status: 409, text: expect.not.stringContaining("a-secret") });
 });

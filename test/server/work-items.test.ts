@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { agent } from "../run/support.js";
@@ -149,4 +150,39 @@ test("the operator's tools work without a server, and give a template its object
   expect(project.prompt("a")).toContain("title 1\n\nbody in P");
   expect((await call("work_items", { status: "done" })).work_items).toMatchObject([{ id, run_id }]);
   expect([(await call("runs")).runs[0].id, (await call("summary")).success_rate]).toEqual([run_id, 1]);
+});
+
+test("an item whose run was interrupted or replaced never has two at work", async () => {
+  const project = withHarness();
+  project.agent("fix", "kill $PPID; sleep 30");
+  const api = await serve(project);
+  const { id } = await api.ok(ITEMS, item("1"));
+  const { run_id } = await reaches(api, id, "running");
+  await eventually(async () => project.calls().length === 1 && (await idle(project)));
+  expect((await api.ask(`${ITEMS}/${id}/status`, { status: "new" })).status).toBe(409);
+  await api.ok(`/v1/workflows/runs/${run_id}/cancel`, {});
+  project.agent("fix", "echo fine");
+  await api.ok(`${ITEMS}/${id}/run`, {});
+  expect((await api.ask(`/v1/workflows/runs/${run_id}/resume`, {})).json.error).toContain(
+    "has been given the run",
+  );
+  await reaches(api, id, "done");
+});
+
+test("an item waits for its broken harness, and for room among all runs", async () => {
+  const project = withHarness("{ kind: '*', auto_run: true }");
+  const go = project.flag("go");
+  const own = "workflow: fix\nsource: { kind: jira, auto_run: true }\n";
+  project.write("config/harnesses/a.yaml", `${own}titel: x`);
+  project.template("busy", [agent("busy")]);
+  project.agent("busy", `${go.wait}; echo fine`);
+  const api = await serve(project, { args: ["--max-runs", "1"] });
+  const { id, harness_id } = await api.ok(ITEMS, item("1"));
+  const busy = await api.start("busy");
+  project.write("config/harnesses/a.yaml", own);
+  await sleep(600);
+  expect([harness_id, (await api.ok(`${ITEMS}/${id}`)).status]).toEqual(["a", "new"]);
+  go.raise();
+  await api.until(busy, "success");
+  await reaches(api, id, "done");
 });

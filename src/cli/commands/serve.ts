@@ -74,6 +74,8 @@ export const startCommand: Handler = async (invocation) => {
     invocation.place,
     given.flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`)),
   );
+  if (!daemon.started)
+    say("It was running already, with the options that it had. To change them, run `horde stop` first.");
   await invocation.print(daemon, () => [
     `${daemon.started ? "Started" : "Running already"}: ${linkOf(daemon)}`,
     `Its log is ${plain(daemon.log)}`,

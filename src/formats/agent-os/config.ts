@@ -4,14 +4,21 @@ import { basename, join } from "node:path";
 import { readTextFile } from "../text-file.js";
 import { parseYaml } from "../yaml/document.js";
 
+/** A link to a folder is not followed, since it may lead in a circle. */
+export function filesUnder(folder: string): string[] {
+  return (existsSync(`${folder}/`) ? readdirSync(folder, { withFileTypes: true }) : []).flatMap((entry) =>
+    entry.isDirectory() ? filesUnder(join(folder, entry.name)) : join(folder, entry.name),
+  );
+}
+
 /** The YAML files of a folder in the first `config/` that has it, in order. */
 export function pathsIn(roots: string[], folder: string): string[] {
   const top = roots.map((root) => join(root, "config", folder)).find((path) => existsSync(`${path}/`));
-  const paths = top
-    ? readdirSync(top, { recursive: true, encoding: "utf8" }).map((name) => join(top, name))
-    : [];
-  return paths.filter((path) => /^[^.].*\.ya?ml$/i.test(basename(path))).sort();
+  return (top ? filesUnder(top) : []).filter((path) => /^[^.].*\.ya?ml$/i.test(basename(path))).sort();
 }
+
+export const nameOf = (path: string, data?: Record<string, unknown>): string =>
+  typeof data?.name === "string" ? data.name : basename(path).replace(/\.\w+$/, "");
 
 /** A broken file has no data, so that it fails only what uses it. */
 export function filesIn(
@@ -29,9 +36,7 @@ export function filesIn(
 /** By name. */
 export async function workflowFiles(roots: string[]): Promise<Map<string, string>> {
   const files = await filesIn(roots, "workflows");
-  return new Map(
-    files.map(({ path, data }) => [String(data?.name ?? basename(path).replace(/\.\w+$/, "")), path]),
-  );
+  return new Map(files.map(({ path, data }) => [nameOf(path, data), path]));
 }
 
 /** By name, the workflow that each starts unless it is given another. Empty if it has none. */

@@ -29,20 +29,25 @@ export interface Harness {
   description: string;
   workflow: string;
   enabled: boolean;
+  file: string;
+  /** Its file has no error. */
+  ok: boolean;
   /** Without a kind, no item is routed to it. */
   source: { kind: string | null; auto_run: boolean; filter: z.infer<typeof jsonMapping> };
   defaults: Partial<z.infer<z.ZodMiniObject<typeof defaultKeys>>>;
 }
 
-/** In the order of their files' names. One with an error is left out. */
+/** In the order of their files' names. A broken one stays, as it was `before` or as far as it can be read, so that its items wait for it. */
 export async function readHarnesses(
   roots: string[],
   repo: string,
   workflows: string[],
+  before: Harness[],
 ): Promise<{ harnesses: Harness[]; problems: Problem[] }> {
   const [harnesses, all]: [Harness[], Problem[]] = [[], []];
   for (const path of pathsIn(roots, "harnesses")) {
-    const { data, problems, report } = await parseYaml(displayPath(path, repo), readTextFile(path));
+    const file = displayPath(path, repo);
+    const { data, problems, report } = await parseYaml(file, readTextFile(path));
     const top = (data && readMapping(harnessKeys, data, [], report, ["workflow"])) ?? {};
     const {
       id = basename(path).replace(/\.\w+$/, ""),
@@ -57,22 +62,24 @@ export async function readHarnesses(
       filter = {},
     } = readMapping(sourceKeys, top.source ?? {}, ["source"], report, top.source && ["kind"])!;
     const defaults = readMapping(defaultKeys, top.defaults ?? {}, ["defaults"], report)!;
-    if (harnesses.some((other) => other.id === id))
+    const read = {
+      id,
+      title,
+      description,
+      workflow: workflow ?? "",
+      enabled,
+      file,
+      source: { kind, auto_run, filter },
+      defaults,
+    };
+    const ok = problems.length === 0;
+    const harness = { ...((!ok && before.find((known) => known.file === file)) || read), ok };
+    if (!harnesses.some((other) => other.id === harness.id)) harnesses.push(harness);
+    else
       report(
         { path: ["id"] },
         { code: "invalid-value", message: `another harness has the id ${quote(id)}`, hint: "rename one" },
       );
-    if (problems.length === 0)
-      harnesses.push({
-        id,
-        title,
-        description,
-        workflow: workflow!,
-        enabled,
-        source: { kind, auto_run, filter },
-        defaults,
-      });
-    // It stays, so that its items wait for the workflow and are not routed elsewhere.
     if (workflow !== undefined && !workflows.includes(workflow))
       report(
         { path: ["workflow"] },

@@ -1,7 +1,7 @@
 /** Who a token stands for, and what they may see. */
 import { createHash, timingSafeEqual } from "node:crypto";
 import { quote } from "../../plan/refusal.js";
-import type { TaskRow } from "../../store/task-row.js";
+import type { Submission, TaskRow } from "../../store/task-row.js";
 import { suggest } from "../errors.js";
 import type { Offering, Workflow } from "./offering.js";
 import { Denial } from "./refusals.js";
@@ -42,10 +42,12 @@ export function callerWith(
   );
 }
 
-export function mayUse(caller: Caller, { name, templates }: Workflow): boolean {
-  if (caller.templates === undefined) return isAdmin(caller) || caller.webhook === name;
-  return templates.length > 0 && templates.every((template) => caller.templates!.includes(template));
-}
+const isWithinScope = (caller: Caller, templates: readonly string[] = []): boolean =>
+  isAdmin(caller) ||
+  (templates.length > 0 && templates.every((template) => caller.templates?.includes(template)));
+
+const mayUse = (caller: Caller, { name, templates }: Workflow): boolean =>
+  caller.webhook === name || isWithinScope(caller, templates);
 
 export const outOfScope = (what: string): Denial =>
   new Denial("forbidden", `${what} is outside this token's scope`, "use an admin's token");
@@ -67,9 +69,7 @@ export function workflowFor(offering: Offering, caller: Caller, name: string): W
   return workflow;
 }
 
-/** The files whose runs the caller may see. Undefined for all. */
-export const sourcesFor = (caller: Caller, offering: Offering): string[] | undefined =>
-  isAdmin(caller) ? undefined : visibleTo(caller, offering).map(({ source }) => source);
+export const servedOf = (row: TaskRow): Submission["served"] => JSON.parse(row.submission).served;
 
 export function runFor(site: Site, caller: Caller, id: string): TaskRow {
   const row = site.runs.find(id);
@@ -79,7 +79,6 @@ export function runFor(site: Site, caller: Caller, id: string): TaskRow {
       `this repository has no run ${quote(id)}`,
       "give a whole id from GET /v1/workflows/runs",
     );
-  if (sourcesFor(caller, site.offering)?.includes(JSON.parse(row.submission).source) === false)
-    throw outOfScope("that run");
+  if (!isAdmin(caller) && !isWithinScope(caller, servedOf(row)?.templates)) throw outOfScope("that run");
   return row;
 }

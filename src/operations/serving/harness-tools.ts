@@ -6,7 +6,7 @@ import type { Loaded } from "../registry-entry.js";
 import { ADMIN } from "./access.js";
 import { figuresOf, summaryInput } from "./figures.js";
 import { listTalliedRuns, runsInput } from "./runs.js";
-import { type Site, withSite } from "./site.js";
+import { DEFAULT_BOUNDS, type Site, withSite } from "./site.js";
 import {
   harnessesOf,
   ingest,
@@ -21,6 +21,9 @@ import {
   toggleInput,
 } from "./work-items.js";
 
+/** A server's bound on work items is not known here, and is at least one. */
+const BOUNDS = { ...DEFAULT_BOUNDS, maxItems: 1 };
+
 const id = z.string().check(z.minLength(1));
 
 function tool<Shape extends z.core.$ZodShape>(
@@ -29,7 +32,11 @@ function tool<Shape extends z.core.$ZodShape>(
 ): Loaded {
   return offer(z.strictObject({ ...placeKeys, ...shape }), (given) => {
     const { repo, dataDir, env, ...input } = given as PlaceInput;
-    return withSite({ repo, dataDir, env }, (site) => perform(site, input as Parameters<typeof perform>[1]));
+    return withSite(
+      { repo, dataDir, env },
+      (site) => perform(site, input as Parameters<typeof perform>[1]),
+      BOUNDS,
+    );
   });
 }
 

@@ -1,9 +1,9 @@
 /** What a repository's files offer: workflows of all three formats, harnesses and tokens. */
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { type Diagnostic, isError, locateAll, type Problem } from "../../compiler/diagnostic.js";
 import { OBJECTIVE, type Triggers } from "../../compiler/template.js";
-import { filesIn } from "../../formats/agent-os/config.js";
+import { filesIn, filesUnder, nameOf } from "../../formats/agent-os/config.js";
 import { topKeys } from "../../formats/agent-os/schema.js";
 import { type Harness, readHarnesses, readTokens, type Token } from "../../formats/agent-os/served.js";
 import { isTable } from "../../formats/table.js";
@@ -42,26 +42,28 @@ export interface Offering {
 
 type Draft = Omit<Workflow, "ok" | "diagnostics"> & { target: string; problems: Problem[] };
 
+/** The usual words would quote the token. */
+const TOKEN_FAULT = {
+  message: "this cannot be read as auth.admin_tokens, or names a variable that is not set",
+  hint: 'write each entry as { token_env: NAME, templates: [...] }, or with token: "..."',
+};
+
 const rootsOf = ({ start, repo }: Place): string[] => [...new Set([start, repo])];
 
 /** Changes whenever one of the files does. */
 export function stampOf(place: Place): string {
-  const within = (folder: string): string[] =>
-    existsSync(`${folder}/`)
-      ? readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name))
-      : [];
   return [
     ...rootsOf(place).flatMap((root) => [
       join(root, "config/server.yaml"),
-      ...["workflows", "harnesses", "agents"].flatMap((name) => within(join(root, "config", name))),
+      ...["workflows", "harnesses", "agents"].flatMap((name) => filesUnder(join(root, "config", name))),
     ]),
-    ...within(join(place.repo, ".horde/templates")),
+    ...filesUnder(join(place.repo, ".horde/templates")),
     ...REPOSITORY_FILES.map((name) => join(place.repo, name)),
     userSettingsPath(place),
     join(place.configDir, "credentials.env"),
   ]
     .map((path) => {
-      const stats = statSync(path, { throwIfNoEntry: false });
+      const stats = existsSync(path) ? statSync(path) : undefined;
       return `${path} ${stats?.ctimeMs} ${stats?.size}`;
     })
     .join("\n");
@@ -89,7 +91,7 @@ async function yamlDraft(project: Project, path: string, data: Record<string, un
   const target = existsSync(path) ? realpathSync(path) : path;
   const { problems, format = "agent-os" } = await compileWorkflowFile(project, target, { inputs: {} });
   return {
-    name: String(data.name ?? basename(path).replace(/\.\w+$/, "")),
+    name: nameOf(path, data),
     target,
     format: format as Draft["format"],
     source: displayPath(target, project.place.repo),
@@ -108,24 +110,36 @@ const about = ({ source }: Draft, finding: Omit<Problem, "source" | "site">): Pr
   site: { path: [] },
 });
 
-export async function readOffering(place: Place): Promise<Offering> {
+/** A line of these files may hold a key. */
+const withoutLine = (found: Diagnostic): Diagnostic => ({ ...found, excerpt: "" });
+
+/** With `before`, a file that is broken or copied for a moment keeps its name, its scope and its webhook's token. */
+export async function readOffering(place: Place, before?: Offering): Promise<Offering> {
   const [project, roots, env] = [new Project(place), rootsOf(place), hostEnvOf(place)];
   const files = await filesIn(roots, "workflows");
   const drafts = new Map<string, Draft>();
+  const known = new Map(
+    [...(before?.workflows.values() ?? [])].map((workflow) => [workflow.source, workflow]),
+  );
+  const rivalries: Problem[] = [];
   for (const draft of [
     ...templateDrafts(project),
     ...(await Promise.all(files.map(({ path, data }) => yamlDraft(project, path, data)))),
   ]) {
+    const earlier = draft.format !== "toml" && draft.problems.some(isError) && known.get(draft.source);
+    if (earlier) Object.assign(draft, { name: earlier.name, templates: earlier.templates });
     const rival = drafts.get(draft.name);
-    if (rival && rival.source !== "builtin" && draft.format !== "toml")
-      draft.problems.push(
-        about(draft, {
-          code: "duplicate-template",
-          message: `${quote(draft.name)} is also the name of ${rival.source}`,
-          hint: "change the name in one of them",
-        }),
+    const isNamed = ({ source }: Draft): boolean => known.get(source)?.name === draft.name;
+    const [kept, other] =
+      rival && rival.source !== "builtin" && (isNamed(rival) || !isNamed(draft))
+        ? [rival, draft]
+        : [draft, rival];
+    drafts.set(draft.name, kept);
+    const message = `it is not served, since ${kept.source} also has the name ${quote(draft.name)}`;
+    if (other && other.source !== "builtin")
+      rivalries.push(
+        about(other, { code: "duplicate-template", message, hint: "change the name in one of them" }),
       );
-    drafts.set(draft.name, draft);
   }
   const [workflows, webhookTokens]: [Offering["workflows"], Offering["webhookTokens"]] = [
     new Map(),
@@ -134,7 +148,10 @@ export async function readOffering(place: Place): Promise<Offering> {
   for (const draft of drafts.values()) {
     const { problems, ...workflow } = draft;
     const variable = workflow.triggers.webhook?.token_env;
-    if (variable && env[variable]) webhookTokens.set(workflow.name, env[variable]);
+    const token = variable
+      ? env[variable]
+      : problems.some(isError) && before?.webhookTokens.get(workflow.name);
+    if (token) webhookTokens.set(workflow.name, token);
     else if (variable)
       problems.push(
         about(draft, {
@@ -150,12 +167,12 @@ export async function readOffering(place: Place): Promise<Offering> {
       diagnostics: await locateAll(problems),
     });
   }
-  const registry = await readHarnesses(roots, place.repo, [...workflows.keys()]);
+  const registry = await readHarnesses(roots, place.repo, [...workflows.keys()], before?.harnesses ?? []);
   const access = await readTokens(roots, place.repo, env);
   const diagnostics = [
-    ...(await locateAll([...project.settingsProblems, ...registry.problems])),
-    // The line may hold a token.
-    ...(await locateAll(access.problems)).map((found) => ({ ...found, excerpt: "" })),
+    ...(await locateAll([...rivalries, ...registry.problems])),
+    ...(await locateAll(project.settingsProblems)).map(withoutLine),
+    ...(await locateAll(access.problems)).map((found) => ({ ...withoutLine(found), ...TOKEN_FAULT })),
   ];
   return {
     areSettingsSound: !project.settingsProblems.some(isError),

@@ -10,7 +10,7 @@ import { loadTask, type StoredTask } from "../../store/stored-task.js";
 import { unixSeconds } from "../inspect.js";
 import { taskTotals } from "../metrics.js";
 import { readTask, type StepSummary, type Summary, summaryOf } from "../summary.js";
-import { type Caller, runFor, sourcesFor } from "./access.js";
+import { type Caller, runFor } from "./access.js";
 import type { Site } from "./site.js";
 
 export const pageKeys = {
@@ -69,7 +69,7 @@ export function listRuns(
   caller: Caller,
   { limit = PAGE_SIZE, ...filter }: RunsInput,
 ): { runs: ListedRun[]; next: number | null } {
-  return site.runs.page({ ...filter, limit, sources: sourcesFor(caller, site.offering) });
+  return site.runs.page({ ...filter, limit, templates: caller.templates });
 }
 
 export function listTalliedRuns(

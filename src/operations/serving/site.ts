@@ -42,7 +42,7 @@ export class Site {
     const stamp = stampOf(this.place);
     if (this.#reading?.stamp !== stamp) {
       const read = async (): Promise<void> => {
-        this.offering = await readOffering(this.place);
+        this.offering = await readOffering(this.place, this.offering);
       };
       this.#reading = { stamp, done: (this.#reading?.done ?? Promise.resolve()).then(read, read) };
     }
@@ -54,7 +54,7 @@ export class Site {
 export function withSite<T>(
   input: PlaceInput,
   work: (site: Site) => T | Promise<T>,
-  bounds = DEFAULT_BOUNDS,
+  bounds: Bounds,
 ): Promise<T> {
   const place = placeOf(input);
   return withStore(place, async (store) => {

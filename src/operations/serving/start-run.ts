@@ -2,14 +2,17 @@ import { randomUUID } from "node:crypto";
 import { isTable } from "../../formats/table.js";
 import { asText } from "../../plan/expr.js";
 import { canonicalJson, sha256Hex } from "../../plan/hash.js";
+import { DEEPEST_JSON, isTooDeep } from "../../plan/nesting.js";
 import type { Json } from "../../plan/plan.js";
-import { quote, Refusal } from "../../plan/refusal.js";
+import { failure, quote, Refusal } from "../../plan/refusal.js";
 import { codeOf } from "../../store/damage.js";
+import type { TaskRow } from "../../store/task-row.js";
 import { Project } from "../compile.js";
 import { InvalidFiles } from "../errors.js";
+import { startDetached } from "../registry-detached.js";
 import { prepare, type RunInput } from "../run.js";
 import { submitPrepared } from "../submit.js";
-import { type Caller, workflowFor } from "./access.js";
+import { type Caller, isAdmin, servedOf, workflowFor } from "./access.js";
 import type { Workflow } from "./offering.js";
 import { Denial } from "./refusals.js";
 import type { Site } from "./site.js";
@@ -41,38 +44,58 @@ function valuesOf({ format, name }: Workflow, input: Json): Pick<RunInput, "args
   return { inputs: Object.fromEntries(given.map(([key, value]) => [key, text(value)])) };
 }
 
-export function refuseIfBusy({ runs, store, starting, bounds }: Site): void {
-  const busy = new Set([...starting, ...runs.running().filter((id) => store.hasOwner(id))]).size;
-  if (busy >= bounds.maxRuns)
+export function isBusy({ runs, store, starting, bounds }: Site): boolean {
+  return new Set([...starting, ...runs.running().filter((id) => store.hasOwner(id))]).size >= bounds.maxRuns;
+}
+
+export function refuseIfBusy(site: Site): void {
+  if (isBusy(site))
     throw new Denial(
       "busy",
-      `${busy} runs are under way, which is the most`,
+      `${site.bounds.maxRuns} runs are under way, which is the most`,
       "try again later, or raise --max-runs",
     );
 }
+
+/** So that the task counts as running before it has a process. */
+async function whileStarting({ starting }: Site, id: string, work: () => Promise<unknown>): Promise<string> {
+  starting.add(id);
+  await work().finally(() => starting.delete(id));
+  return id;
+}
+
+const digestOf = (input: Json): string => sha256Hex(canonicalJson(input));
 
 /** Starts a task in a process of its own, unless one has this id already. */
 export async function startRun(
   site: Site,
   workflow: Workflow & { target: string },
   input: Json,
-  id: string = randomUUID(),
+  id: string,
+  item?: string,
 ): Promise<string> {
   if (site.runs.find(id)) return id;
   if (!workflow.ok) throw new InvalidFiles(workflow.diagnostics);
-  site.starting.add(id);
-  try {
+  return whileStarting(site, id, async () => {
     const prepared = await prepare(
       { template: workflow.target, ...valuesOf(workflow, input) },
       new Project(site.place),
     );
-    await submitPrepared({ ...prepared, id });
-  } catch (error) {
-    if (codeOf(error) !== "SQLITE_CONSTRAINT_UNIQUE") throw error;
-  } finally {
-    site.starting.delete(id);
-  }
-  return id;
+    prepared.submission.served = { templates: workflow.templates, input: digestOf(input), item };
+    await submitPrepared({ ...prepared, id }).catch((error) => {
+      if (codeOf(error) !== "SQLITE_CONSTRAINT_UNIQUE") throw error;
+    });
+  });
+}
+
+export function resumeRun(site: Site, row: TaskRow, automatic?: true): Promise<string> {
+  const latest = site.items.find(servedOf(row)?.item ?? "")?.run_id;
+  if (latest && latest !== row.id)
+    throw failure(`its work item has been given the run ${latest} since`, "go on with that one");
+  refuseIfBusy(site);
+  return whileStarting(site, row.id, () =>
+    startDetached("resume", { ...site.input, task: row.id, automatic }, site.place.env),
+  );
 }
 
 export interface RunRequest {
@@ -86,12 +109,27 @@ export interface RunRequest {
 export async function requestRun(
   site: Site,
   caller: Caller,
-  { name, input, key, isWebhook }: RunRequest,
+  { name, key, isWebhook, ...request }: RunRequest,
 ): Promise<{ run_id: string }> {
-  const workflow = workflowFor(await site.refresh(), caller, name);
+  const offering = await site.refresh();
+  const workflow = workflowFor(offering, caller, name);
+  // What is wrong in a file is told with its lines, which are not for everyone.
+  if (!isAdmin(caller) && !(workflow.ok && offering.areSettingsSound))
+    throw failure(
+      `${quote(name)} cannot start while the server's files have errors`,
+      "try again once its admin has corrected them",
+    );
   if (isWebhook && workflow.ok && workflow.triggers.webhook === undefined)
     throw new Denial("unknown", `${quote(name)} has no webhook`, "add webhook under its triggers");
+  if (isTooDeep(request.input))
+    throw new Refusal(`the input is nested more than ${DEEPEST_JSON} levels deep`, "flatten it");
+  const input = isWebhook ? declaredIn(workflow, request.input) : request.input;
   const id = key ? idFor(site, "request", name, key) : randomUUID();
   if (!site.runs.find(id)) refuseIfBusy(site);
-  return { run_id: await startRun(site, workflow, isWebhook ? declaredIn(workflow, input) : input, id) };
+  await startRun(site, workflow, input, id).catch((error) => {
+    throw error instanceof InvalidFiles && !isAdmin(caller) ? new Refusal(error.message, error.hint) : error;
+  });
+  if (key && servedOf(site.runs.find(id)!)?.input !== digestOf(input))
+    throw failure("this Idempotency-Key was used with another input", "give each request a key of its own");
+  return { run_id: id };
 }

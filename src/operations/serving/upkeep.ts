@@ -6,9 +6,8 @@ import { messageOf } from "../../plan/refusal.js";
 import type { WorkItem } from "../../store/work-items.js";
 import type { Diagnostic } from "../errors.js";
 import { unixSeconds } from "../inspect.js";
-import { startDetached } from "../registry-detached.js";
 import type { Site } from "./site.js";
-import { idFor, refuseIfBusy, startRun } from "./start-run.js";
+import { idFor, isBusy, resumeRun, startRun } from "./start-run.js";
 import { startItem, startQueued } from "./work-items.js";
 
 const BEAT_MS = 200;
@@ -45,42 +44,42 @@ function ticking(site: Site, { say }: Reporter): () => Promise<void> {
   let dueAt = new Map<string, number | undefined>();
   return async () => {
     const [now, known] = [Date.now(), dueAt];
-    const starts: (() => Promise<unknown>)[] = [];
+    const starts: Promise<unknown>[] = [];
     dueAt = new Map();
     for (const workflow of site.offering.workflows.values())
       for (const { schedule, input = {} } of workflow.triggers.cron ?? []) {
         const key = canonicalJson([workflow.name, schedule, input]);
         const due = known.has(key) ? known.get(key) : nextTick(schedule, now);
-        const isDue = due !== undefined && due <= now;
-        dueAt.set(key, isDue ? nextTick(schedule, now) : due);
-        const fire = async (): Promise<unknown> => {
-          refuseIfBusy(site);
-          return startRun(site, workflow, input, idFor(site, "tick", key, due!));
-        };
-        if (isDue)
-          starts.push(() =>
-            fire().catch((error) => say(`a tick of ${workflow.name} started nothing: ${messageOf(error)}`)),
-          );
+        // It waits for room, and the ticks that pass meanwhile add nothing.
+        const fires = due !== undefined && due <= now && !isBusy(site);
+        dueAt.set(key, fires ? nextTick(schedule, now) : due);
+        const complain = (error: unknown): void =>
+          say(`a tick of ${workflow.name} started nothing: ${messageOf(error)}`);
+        if (fires)
+          starts.push(startRun(site, workflow, input, idFor(site, "tick", key, due)).catch(complain));
       }
-    await Promise.all(starts.map((start) => start()));
+    await Promise.all(starts);
   };
 }
 
 function working(site: Site, { say }: Reporter): () => Promise<void> {
-  const { runs, items, store, bounds } = site;
+  const { runs, items, store } = site;
   const toResume = runs.interrupted();
   const unresumable = new Set<string>();
-  const resume = (task: string): Promise<unknown> =>
-    startDetached("resume", { ...site.input, task, automatic: true }, site.place.env).catch((error) => {
+  const resume = async (task: string): Promise<void> => {
+    try {
+      await resumeRun(site, runs.find(task)!, true);
+    } catch (error) {
+      if (store.hasOwner(task)) return;
       unresumable.add(task);
-      if (!store.hasOwner(task)) say(`task ${task} was not resumed: ${messageOf(error)}`);
-    });
+      say(`task ${task} was not resumed: ${messageOf(error)}`);
+    }
+  };
   const unstarted = ({ id }: WorkItem, error: unknown): void =>
     say(`work item ${id} did not start: ${messageOf(error)}`);
   return async () => {
     store.refuseIfGone();
-    while (toResume.length > 0 && runs.running().filter((id) => store.hasOwner(id)).length < bounds.maxRuns)
-      await resume(toResume.shift()!);
+    while (toResume.length > 0 && !isBusy(site)) await resume(toResume.shift()!);
     for (const item of items.running()) {
       const id = item.run_id!;
       if (
@@ -89,6 +88,7 @@ function working(site: Site, { say }: Reporter): () => Promise<void> {
         unresumable.has(id)
       )
         continue;
+      if (isBusy(site)) break;
       const row = runs.find(id);
       if (!row) await startItem(site, item).catch((error) => unstarted(item, error));
       else if (store.statusOf(row) === "interrupted" && row.status === "running") await resume(id);

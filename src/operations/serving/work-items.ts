@@ -5,12 +5,13 @@ import type { Harness } from "../../formats/agent-os/served.js";
 import { DEEPEST_JSON, isTooDeep } from "../../plan/nesting.js";
 import type { Json } from "../../plan/plan.js";
 import { failure, messageOf, quote, Refusal } from "../../plan/refusal.js";
+import { isTerminal } from "../../scheduler/state.js";
 import { ITEM_STATUSES, type ItemStatus, type WorkItem } from "../../store/work-items.js";
 import { ADMIN, workflowFor } from "./access.js";
 import { Denial } from "./refusals.js";
 import { PAGE_SIZE, pageKeys } from "./runs.js";
 import type { Site } from "./site.js";
-import { declaredIn, refuseIfBusy, startRun } from "./start-run.js";
+import { declaredIn, isBusy, refuseIfBusy, startRun } from "./start-run.js";
 
 const key = z.string().check(z.minLength(1), z.maxLength(1000));
 const unlessNull = <Schema extends z.ZodMiniType>(schema: Schema) => z.optional(z.nullable(schema));
@@ -78,10 +79,9 @@ export function ingest(site: Site, input: z.infer<typeof itemInput>): WorkItem &
   const identity = { source: input.source, external_id: String(input.external_id) };
   const { item, isNew } = site.items.put(identity, (known) => {
     const metadata = (input.metadata as Record<string, Json> | null) ?? known?.metadata ?? {};
-    const isUnrouted = !known || (known.status === "new" && known.harness_id === null);
-    const harness = isUnrouted
-      ? harnessFor(site, input.source, metadata)
-      : site.offering.harnesses.find(({ id }) => id === known.harness_id);
+    const routed = site.offering.harnesses.find(({ id }) => id === known?.harness_id);
+    const isUnrouted = !known || (known.status === "new" && known.run_id === null && !routed);
+    const harness = isUnrouted ? harnessFor(site, input.source, metadata) : routed;
     const defaults = harness?.defaults ?? {};
     return {
       ...identity,
@@ -89,7 +89,7 @@ export function ingest(site: Site, input: z.infer<typeof itemInput>): WorkItem &
       body: input.body ?? known?.body ?? defaults.body ?? "",
       priority: input.priority ?? known?.priority ?? defaults.priority ?? 0,
       metadata: { ...defaults.metadata, ...metadata },
-      harness_id: known?.harness_id ?? harness?.id ?? null,
+      harness_id: harness?.id ?? known?.harness_id ?? null,
       queued: isUnrouted ? (harness?.source.auto_run ?? false) : known.queued,
     };
   });
@@ -125,12 +125,17 @@ export function claimItem(site: Site, id: string): WorkItem {
   return site.items.move(readItem(site, id).id, ["new"], "claimed") ?? refuseIn(site, id, "claimed");
 }
 
+/** An interrupted run counts, since the next server resumes it. */
+function refuseIfUnderWay({ runs }: Site, { run_id }: WorkItem): void {
+  const row = runs.find(run_id ?? "");
+  if (row && !isTerminal(row.status))
+    throw failure(`its run ${run_id} has not ended`, "wait for it, resume it or cancel it");
+}
+
 /** While its run is under way it can only be escalated: anything else would let a second run start beside the first. */
 export function setItemStatus(site: Site, id: string, status: ItemStatus): WorkItem {
-  const { run_id } = readItem(site, id);
-  const isUnderWay = ["running", "waiting"].includes(site.runs.find(run_id ?? "")?.status ?? "");
-  if (isUnderWay && status !== "escalated")
-    throw failure(`its run ${run_id} is still under way`, "wait for it, or cancel it");
+  const item = readItem(site, id);
+  if (status !== "escalated") refuseIfUnderWay(site, item);
   return site.items.move(id, ITEM_STATUSES, status)!;
 }
 
@@ -149,7 +154,7 @@ export async function startItem(site: Site, item: WorkItem): Promise<string> {
       workflow.format === "agent-os"
         ? fields
         : declaredIn(workflow, { ...metadata, ...fields, [OBJECTIVE]: objective });
-    return await startRun(site, workflow, input, item.run_id!);
+    return await startRun(site, workflow, input, item.run_id!, id);
   } catch (error) {
     site.items.noteUnstarted(item, messageOf(error));
     throw error;
@@ -159,7 +164,8 @@ export async function startItem(site: Site, item: WorkItem): Promise<string> {
 export async function runItem(site: Site, id: string, chosen?: string): Promise<WorkItem> {
   await site.refresh();
   const item = readItem(site, id);
-  const name = chosen ?? item.harness_id ?? harnessFor(site, item.source, item.metadata)?.id;
+  const routed = site.offering.harnesses.find((harness) => harness.id === item.harness_id);
+  const name = chosen ?? (routed ?? harnessFor(site, item.source, item.metadata))?.id;
   if (name === undefined)
     throw failure(
       "no enabled harness takes this work item",
@@ -167,8 +173,7 @@ export async function runItem(site: Site, id: string, chosen?: string): Promise<
     );
   if (!harnessNamed(harnessesOf(site), name).enabled)
     throw failure(`the harness ${quote(name)} is switched off`, "switch it on");
-  if (["running", "waiting"].includes(site.runs.find(item.run_id ?? "")?.status ?? ""))
-    throw failure(`its run ${item.run_id} is still under way`, "wait for it, or cancel it");
+  refuseIfUnderWay(site, item);
   refuseIfBusy(site);
   await startItem(
     site,
@@ -185,10 +190,10 @@ export async function startQueued(
   site.items.followRuns();
   const { workflows, areSettingsSound } = site.offering;
   const ready = harnessesOf(site).filter(
-    ({ enabled, workflow }) => enabled && areSettingsSound && workflows.get(workflow)?.ok,
+    ({ enabled, ok, workflow }) => enabled && ok && areSettingsSound && workflows.get(workflow)?.ok,
   );
-  const most = Math.min(site.bounds.maxItems, site.bounds.maxRuns);
-  for (let turn = 0; turn < most && ready.length > 0; turn++) {
+  const most = site.bounds.maxItems;
+  for (let turn = 0; turn < most && ready.length > 0 && !isBusy(site); turn++) {
     const item = site.items.reserveNext(
       ready.map(({ id }) => id),
       most,
