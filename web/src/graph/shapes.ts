@@ -25,7 +25,7 @@ export function nodeShape(node: GraphNode, box: Box): Shape {
       role: isStep ? "button" : "group",
       tabindex: isStep && -1,
     },
-    svg("title", {}, node.id),
+    svg("title", {}, node.id, node.detail && `: ${node.detail}`),
     svg("rect", { width: box.width, height: box.height, rx: 7 }),
     svg("text", { class: "name", x: 10, y: isStep ? 19 : 20 }, titleOf(node)),
     stateText,

@@ -1,5 +1,6 @@
 import { type Child, h } from "../dom";
 import { asText, count, dollars, duration, shortHash } from "../format";
+import { detailOf } from "../graph/layout";
 import { region } from "../live";
 import { link } from "../routes";
 import { lookOf } from "../states";
@@ -51,6 +52,7 @@ export function stepView(runId: string, onSelect: (step: string, attempt: number
               `Needs ${needs.slice(0, 12).join(", ")}`,
               needs.length > 12 && ` and ${needs.length - 12} more`,
             ),
+          node.detail && detailOf(node) !== node.detail && muted(node.detail),
           node.why && note("wait", node.why),
           node.error && note("bad", node.error),
         ]
