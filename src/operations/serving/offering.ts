@@ -172,7 +172,11 @@ export async function readOffering(place: Place, before?: Offering): Promise<Off
   const diagnostics = [
     ...(await locateAll([...rivalries, ...registry.problems])),
     ...(await locateAll(project.settingsProblems)).map(withoutLine),
-    ...(await locateAll(access.problems)).map((found) => ({ ...withoutLine(found), ...TOKEN_FAULT })),
+    ...(await locateAll(access.problems)).map((found) => ({
+      ...withoutLine(found),
+      ...TOKEN_FAULT,
+      ...(found.code === "syntax" && { hint: found.hint }),
+    })),
   ];
   return {
     areSettingsSound: !project.settingsProblems.some(isError),
