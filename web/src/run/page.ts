@@ -8,7 +8,8 @@ import { poll } from "../poll";
 import { link, remember, runLink, type Visit } from "../routes";
 import { lookOf } from "../states";
 import type { Question, Run, RunGraph } from "../types";
-import { action, badge, button, diffBlock, facts, loaded, muted, note, panel, textBlock } from "../widgets";
+import { action, badge, button, facts, note, panel, textBlock } from "../widgets";
+import { artifactsView } from "./artifacts";
 import { questionForm, type Steer } from "./questions";
 import { type Selection, stepView } from "./step";
 import { timelineView } from "./timeline";
@@ -64,20 +65,6 @@ function usage(run: Run, graph: RunGraph): Record<string, string> {
   };
 }
 
-function artifacts(id: string): HTMLElement {
-  return loaded(async () => {
-    const run = await get<{ artifacts: Record<string, string> }>(
-      `/v1/harness/runs/${encodeURIComponent(id)}`,
-    );
-    const files = Object.entries(run.artifacts);
-    if (files.length === 0) return muted("The task left no artifacts.");
-    return files.map(([name, text]) => [
-      h("h3", {}, name),
-      (name.endsWith(".diff") ? diffBlock : textBlock)(text),
-    ]);
-  });
-}
-
 function fold(title: string, value: unknown): Child {
   const isEmpty = value == null || Object.keys(value).length === 0;
   return !isEmpty && h("details", { class: "panel" }, h("summary", {}, title), textBlock(asText(value)));
@@ -110,7 +97,7 @@ export function runPage({ id, query, signal }: Visit): Child {
   const stack = (): HTMLElement => h("div", { class: "stack" });
   const [title, status, buttons] = [h("h1"), h("span", { role: "status" }), h("div", { class: "line" })];
   const [names, totals, outlet] = [h("div"), h("div"), h("div")];
-  const [problems, questions, values, files] = [stack(), stack(), stack(), stack()];
+  const [problems, questions, values] = [stack(), stack(), stack()];
   const showTitle = region<string>(title, (text) => text);
   const showStatus = region(status, badge);
   const showButtons = region<Standing>(buttons, (now) => controls(now, outlet, steer));
@@ -126,7 +113,7 @@ export function runPage({ id, query, signal }: Visit): Child {
   const showValues = region<Record<string, unknown>>(values, (all) =>
     Object.entries(all).map(([name, value]) => fold(name, value)),
   );
-  const showFiles = region<boolean>(files, (hasAny) => hasAny && panel("Artifacts", artifacts(id)));
+  const artifacts = artifactsView(id);
 
   const content = h(
     "div",
@@ -144,7 +131,7 @@ export function runPage({ id, query, signal }: Visit): Child {
       panel("Timeline", timeline.element),
     ),
     values,
-    files,
+    artifacts.element,
   );
 
   const { notice, refresh } = poll(signal, async () => {
@@ -176,12 +163,12 @@ export function runPage({ id, query, signal }: Visit): Child {
       Input: run.input,
       Outputs: run.outputs,
     });
-    showFiles(Boolean(run.workspace) && !isLive(run.status));
     picture.show(graph);
     timeline.show(graph, isLive(run.status));
     selection ??= firstLook(graph);
     if (isFirst && selection) picture.select(selection.step);
     inspector.show(run, graph, selection);
+    await artifacts.show(Boolean(run.workspace) && !isLive(run.status));
     // A task that has ended can still be resumed from elsewhere.
     return isLive(run.status) ? 1000 : 5000;
   });
