@@ -127,8 +127,7 @@ steps: [{ id: l, type: loop, max_iterations: 3, until: "{{ iteration == 2 }}", b
   );
   const api = await serve(project);
   const id = await api.start("w");
-  await idle(project);
-  await api.ok(`/v1/workflows/runs/${id}/events`);
+  await api.until(id, "success");
   expect(await api.ok(`/v1/harness/runs/${id}`)).toMatchObject({
     iterations: 2,
     workspace: { kind: "git_worktree", branch: `harness/${id}` },

@@ -1,5 +1,6 @@
 /** Tasks in the words of agent-os, whose clients read them. */
 import * as z from "zod/mini";
+import { owesCleanup } from "../../engine/own-workspace.js";
 import { outputReader } from "../../plan/attempt.js";
 import { repetitionOf } from "../../plan/copies.js";
 import type { Json } from "../../plan/plan.js";
@@ -89,6 +90,8 @@ function viewOf({ store, runs }: Site, task: StoredTask): Run {
   const { steps, reason, plan_hash, branch, outputs, warnings, questions } = summaryOf(store, task);
   const load = outputReader(store.blobs);
   const { workspace } = state;
+  // Whoever sees it end must find its artifacts saved.
+  const isWindingUp = owesCleanup(graph, state) && store.hasOwner(row.id);
   const status: RunStatus =
     state.status === "failed"
       ? runs.hasTimedOut(row)
@@ -103,7 +106,7 @@ function viewOf({ store, runs }: Site, task: StoredTask): Run {
     run_id: row.id,
     workflow: row.template,
     objective: row.objective,
-    status,
+    status: isWindingUp ? "running" : status,
     error: reason ?? (state.status === "failed" && failed ? `${failed.name}: ${failed.error}` : null),
     input: submission.args ?? submission.inputs,
     plan_hash,
