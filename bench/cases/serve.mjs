@@ -3,7 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ENV, horde, median, node, timed, write } from "../measure.mjs";
+import { chromium } from "playwright-core";
+import { ENV, horde, median, node, template, timed, write } from "../measure.mjs";
 import { manyTasks } from "./history.mjs";
 
 const [ROUNDS, REQUESTS, ITEMS, MOST_AT_ONCE] = [15, 200, 1000, 4];
@@ -22,7 +23,7 @@ async function listening([program, ...args], { cwd, env } = {}) {
     assert.equal(response.status, 200);
     return response.json();
   };
-  return { ask, stop: () => child.kill() && once(child, "exit") };
+  return { url, token, ask, stop: () => child.kill() && once(child, "exit") };
 }
 
 async function microseconds(request) {
@@ -47,6 +48,48 @@ async function flood({ ask }, options) {
     ITEMS / 2,
   );
   return most;
+}
+
+/** For a finished task of each size, the median time from opening its page until its last step is painted. */
+async function graphTimes({ url, token }, options, sizes) {
+  const tasks = sizes.map((size) => {
+    const needsOf = (at) =>
+      at < 20 ? [] : [at - 20, at - (at % 20) - 1].filter((need, index, all) => all.indexOf(need) === index);
+    const steps = Array.from({ length: size }, (_, at) => ({
+      id: `s${at}`,
+      kind: "simulated",
+      needs: needsOf(at).map((need) => `s${need}`),
+    }));
+    template(options.cwd, "graph", steps);
+    return JSON.parse(timed(horde("run", "graph"), options).stdout).task;
+  });
+  const browser = await chromium.launch({
+    executablePath: timed(["sh", "-c", "command -v chromium"]).stdout.trim(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+    ],
+  });
+  const samples = sizes.map(() => []);
+  for (let round = 0; round < 5; round++)
+    for (const [at, task] of tasks.entries()) {
+      const page = await browser.newPage();
+      await page.goto(`${url}/?token=${token}#/runs/${task}`);
+      await page.waitForFunction(
+        (id) => document.querySelector(`svg [data-id="${id}"]`),
+        `s${sizes[at] - 1}`,
+      );
+      samples[at].push(
+        await page.evaluate(
+          () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
+        ),
+      );
+      await page.close();
+    }
+  await browser.close();
+  return samples.map(median);
 }
 
 export async function* serve() {
@@ -74,6 +117,14 @@ export async function* serve() {
   const against = { peer: "an empty Hono route", theirs, unit: "µs", bar: 5 };
   yield { name: "serve: a page of 50 runs, 10,000 tasks", ours: page, ...against };
   yield { name: "serve: one run, 10,000 tasks", ours: run, ...against };
+  const [small, large] = await graphTimes(ours, options, [10, 1000]);
+  yield {
+    name: "serve: the page of a task with 1,000 steps",
+    ours: large,
+    peer: "10 steps",
+    theirs: small,
+    bar: 10,
+  };
   yield {
     name: "serve: 1,000 work items at once, giving 500 items and 500 runs",
     ours: await flood(ours, options),
