@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { audit } from "../operations/auditing/audit.js";
 import { diff } from "../operations/diff/diff.js";
 import { Refusal } from "../operations/errors.js";
+import { targetOf } from "../operations/serving/offering.js";
 import { planPicture } from "../operations/serving/picture.js";
 import { Denial } from "../operations/serving/refusals.js";
 import type { Site } from "../operations/serving/site.js";
@@ -13,8 +14,6 @@ const auditIn = (site: Site, wanted: string) =>
   audit({ ...site.input, target: wanted }).catch((error) => {
     throw error instanceof Refusal ? new Denial("unknown", error.message, error.hint) : error;
   });
-
-const fileOr = ({ offering }: Site, name: string): string => offering.workflows.get(name)?.target ?? name;
 
 export const PLAN_ROUTES: Route[] = [
   route({
@@ -44,6 +43,10 @@ export const PLAN_ROUTES: Route[] = [
     summary: "Compare two plan hashes, runs or workflows",
     query: z.strictObject({ from: target, to: target }),
     answer: ({ site, query }) =>
-      diff({ ...site.input, from: fileOr(site, query.from), to: fileOr(site, query.to) }),
+      diff({
+        ...site.input,
+        from: targetOf(site.offering, query.from),
+        to: targetOf(site.offering, query.to),
+      }),
   }),
 ];

@@ -1,4 +1,4 @@
-/** What horde has put into a worktree besides its commit: copied files, and what the setup made. None of it is committed. */
+/** What horde has put into a worktree besides its commit: copied files, and what the setup made. They stay out of its snapshots. */
 import { createHash } from "node:crypto";
 import {
   existsSync,

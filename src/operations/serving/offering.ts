@@ -50,6 +50,10 @@ const TOKEN_FAULT = {
 
 const rootsOf = ({ start, repo }: Place): string[] => [...new Set([start, repo])];
 
+/** What the other operations call a workflow of this name. Any other name stays as it is. */
+export const targetOf = ({ workflows }: Offering, name: string): string =>
+  workflows.get(name)?.target ?? name;
+
 /** Changes whenever one of the files does. */
 export function stampOf(place: Place): string {
   return [

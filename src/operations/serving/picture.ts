@@ -7,6 +7,7 @@ import { type FoundPlan, findPlan } from "../plan.js";
 import { whyWaiting } from "../progress.js";
 import { attemptState, readTask, stepSummaries } from "../summary.js";
 import { type Caller, runFor } from "./access.js";
+import { targetOf } from "./offering.js";
 import type { Site } from "./site.js";
 import { runningIn, type Wait, waitKey, waitsOf } from "./waits.js";
 
@@ -68,9 +69,7 @@ function pictureOf(found: FoundPlan): Picture {
 
 /** `target` is a run, a plan hash or a workflow. */
 export async function planPicture(site: Site, target: string): Promise<Picture> {
-  return pictureOf(
-    await findPlan({ ...site.input, target: site.offering.workflows.get(target)?.target ?? target }),
-  );
+  return pictureOf(await findPlan({ ...site.input, target: targetOf(site.offering, target) }));
 }
 
 export function runPicture(site: Site, caller: Caller, id: string): RunPicture {

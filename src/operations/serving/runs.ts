@@ -52,8 +52,10 @@ export function tallyOf(task: StoredTask): Tally {
   const { graph, state } = task;
   const { elapsed_seconds, reported_input_tokens, reported_output_tokens, known_api_cost_usd } =
     taskTotals(task);
-  const isLoop = (at: number): boolean =>
-    repetitionOf(graph.steps[at]!)?.repeat !== undefined && !repetitionOf(graph.steps[at]!)!.repeat!.retries;
+  const isLoop = (at: number): boolean => {
+    const repeat = repetitionOf(graph.steps[at]!)?.repeat;
+    return repeat !== undefined && !repeat.retries;
+  };
   return {
     duration_ms: Math.round(elapsed_seconds * 1000),
     tokens: reported_input_tokens + reported_output_tokens,

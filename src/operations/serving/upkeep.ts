@@ -6,6 +6,7 @@ import { messageOf } from "../../plan/refusal.js";
 import type { WorkItem } from "../../store/work-items.js";
 import type { Diagnostic } from "../errors.js";
 import { unixSeconds } from "../inspect.js";
+import type { Offering } from "./offering.js";
 import type { Site } from "./site.js";
 import { idFor, isBusy, resumeRun, startRun } from "./start-run.js";
 import { startItem, startQueued } from "./work-items.js";
@@ -30,8 +31,12 @@ async function keep(work: () => Promise<void>, signal: AbortSignal, { say }: Rep
 
 function reloading(site: Site, { diagnose }: Reporter): () => Promise<void> {
   let told = new Set<string>();
+  let seen: Offering | undefined;
   return async () => {
-    const { workflows, diagnostics } = await site.refresh();
+    const offering = await site.refresh();
+    if (offering === seen) return;
+    seen = offering;
+    const { workflows, diagnostics } = offering;
     const all = [...diagnostics, ...[...workflows.values()].flatMap((workflow) => workflow.diagnostics)];
     const fresh = all.filter((each) => !told.has(JSON.stringify(each)));
     told = new Set(all.map((each) => JSON.stringify(each)));

@@ -22,11 +22,7 @@ export const waitKey = (step: string, attempt: number): string => `${attempt} ${
 export const runningIn = ({ steps }: TaskState): number[] =>
   [...steps.keys()].filter((at) => steps[at]!.status === "running" && steps[at]!.attempts.length > 0);
 
-export function waitsOf(
-  { graph, state }: StoredTask,
-  events: StoredEvent[],
-  slots: number,
-): Map<string, Wait> {
+export function waitsOf({ graph }: StoredTask, events: StoredEvent[], slots: number): Map<string, Wait> {
   const lastEnd = new Map<number, StoredEvent>();
   const gaps = new Map<number, { at: number; key: string; from: number; wasStopped: boolean }[]>();
   let resumed = 0;
@@ -41,7 +37,7 @@ export function waitsOf(
         (latest, node) => ((lastEnd.get(node)?.seq ?? 0) > latest.seq ? lastEnd.get(node)! : latest),
         events[0]!,
       );
-    if (event.at - ready.at < NOTICED_MS || !state.steps[at!]) continue;
+    if (event.at - ready.at < NOTICED_MS) continue;
     if (!gaps.has(ready.seq)) gaps.set(ready.seq, []);
     gaps.get(ready.seq)!.push({
       at: at!,
