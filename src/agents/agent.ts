@@ -12,7 +12,7 @@ export interface WorkerTool {
   /** JSON Schema, draft 7. */
   inputSchema: Record<string, unknown>;
   /** Throws a Refusal, which has changed nothing and is meant for the agent. */
-  call(input: unknown): Json;
+  call(input: unknown): Json | Promise<Json>;
 }
 
 /** What an adapter needs to fork a conversation that it has held. It is stored as JSON. */

@@ -8,7 +8,7 @@ import { exhaustedBudget } from "../scheduler/budget.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
 import type { Assignment, Colleagues, NeedReport } from "../steps/context.js";
 import { latestConversation } from "./conversations.js";
-import type { Session } from "./session.js";
+import type { Desk } from "./desk.js";
 
 /** The needs that a step is told about. The first steps of an inclusion have the inclusion's needs. */
 export function toldNeeds(graph: PlanGraph, at: number): { need: Need; actions: number[] }[] {
@@ -34,7 +34,7 @@ function isOfEarlierPass(graph: PlanGraph, at: number): boolean {
   });
 }
 
-function needReports({ schedule: { graph }, state, context }: Session, at: number): NeedReport[] {
+function needReports({ schedule: { graph }, state, context }: Desk, at: number): NeedReport[] {
   const actions = toldNeeds(graph, at).flatMap((told) => told.actions);
   // A prompt shows only so many, and a loop's earlier passes must not push out its last.
   const earlier = new Set(actions.filter((node) => isOfEarlierPass(graph, node)));
@@ -54,17 +54,14 @@ function needReports({ schedule: { graph }, state, context }: Session, at: numbe
   });
 }
 
-function overrunOf({ schedule, state }: Session, orReached = false): string | undefined {
+function overrunOf({ schedule, state }: Desk, orReached = false): string | undefined {
   const { tokens: most = Infinity } = state.budget;
   const { tokens } = state.spent;
   if (!schedule.graph.plan.overrun || tokens < most + Number(!orReached)) return undefined;
   return `the task's budget is used up (${tokens} of ${most} tokens); raise it with \`horde resume --budget-tokens\``;
 }
 
-function timeLeftFor(
-  { schedule: { graph }, state }: Session,
-  at: number,
-): ReturnType<Assignment["timeLeft"]> {
+function timeLeftFor({ schedule: { graph }, state }: Desk, at: number): ReturnType<Assignment["timeLeft"]> {
   const limits = withEnclosing(graph, at)
     .slice(1)
     .flatMap((node) => {
@@ -80,29 +77,29 @@ function timeLeftFor(
 
 /** What the step runner needs to run the latest attempt of the step at `at`. */
 export function assignmentFor(
-  session: Session,
+  desk: Desk,
   at: number,
   slot: number,
   colleagues: Colleagues,
   cleanUps: (() => void)[],
 ): Assignment {
-  const { graph } = session.schedule;
+  const { graph } = desk.schedule;
   const step = graph.steps[at] as ActionStep;
-  const { attempts } = session.state.steps[at]!;
+  const { attempts } = desk.state.steps[at]!;
   return {
     step,
     attempts,
     slot,
-    read: (ref) => readOutput(graph, session.state, ref, session.schedule.load, at),
+    read: (ref) => readOutput(graph, desk.state, ref, desk.schedule.load, at),
     colleagues,
-    isOutOfBudget: () => !graph.plan.overrun && exhaustedBudget(session.state, Date.now()) !== undefined,
-    overrun: (orReached) => overrunOf(session, orReached),
-    timeLeft: () => timeLeftFor(session, at),
-    noteIdle: () => session.note({ kind: "step.budget_exhausted", step: step.id, attempt: attempts.length }),
-    needs: () => needReports(session, at),
-    conversation: () => latestConversation(graph, session.state, at),
+    isOutOfBudget: () => !graph.plan.overrun && exhaustedBudget(desk.state, Date.now()) !== undefined,
+    overrun: (orReached) => overrunOf(desk, orReached),
+    timeLeft: () => timeLeftFor(desk, at),
+    noteIdle: () => desk.note({ kind: "step.budget_exhausted", step: step.id, attempt: attempts.length }),
+    needs: () => needReports(desk, at),
+    conversation: () => latestConversation(graph, desk.state, at),
     checkpoint: (checkpoint) =>
-      session.note({ kind: "step.checkpoint", step: step.id, attempt: attempts.length, ...checkpoint }),
+      desk.note({ kind: "step.checkpoint", step: step.id, attempt: attempts.length, ...checkpoint }),
     afterEnd: (cleanUp) => cleanUps.push(cleanUp),
   };
 }

@@ -8,17 +8,18 @@ import { StepRunner } from "../steps/step-runner.js";
 import { assignmentFor } from "./assignment.js";
 import { askForApproval, askToStart } from "./coordination/people.js";
 import { answerRequests } from "./coordination/requests.js";
-import { Worker } from "./coordination/worker.js";
+import { LocalWorker } from "./coordination/worker.js";
+import { START_NOTHING } from "./ledger.js";
 import { startPulse } from "./pulse.js";
 import { windUp } from "./recover.js";
 import type { Reuse } from "./reuse/reuse.js";
-import { type Session, START_NOTHING } from "./session.js";
+import type { Session } from "./session.js";
 
 /** Drives the scheduler in this process until the task ends or is stopped. */
 export class LocalEngine {
   readonly #runner: StepRunner;
   /** By the hash of their token. */
-  readonly #workers = new Map<string, Worker>();
+  readonly #workers = new Map<string, LocalWorker>();
   readonly #usedSlots = new Set<number>();
   /** Attempts that have ended and are not journalled yet. */
   #ended: { fact: Fact; cleanUps: (() => void)[] }[] = [];
@@ -31,7 +32,7 @@ export class LocalEngine {
     private readonly session: Session,
     private readonly reuse?: Reuse,
   ) {
-    this.#runner = new StepRunner(session.context, session.state.sharedEdits);
+    this.#runner = new StepRunner(session.context, () => session.state.sharedEdits);
   }
 
   get conditions(): Omit<Conditions, "now"> {
@@ -98,7 +99,7 @@ export class LocalEngine {
     while (this.#usedSlots.has(slot)) slot++;
     this.#usedSlots.add(slot);
     const cleanUps: (() => void)[] = [];
-    const worker = new Worker(this.session, at);
+    const worker = new LocalWorker(this.session, at);
     const key = sha256Hex(worker.token);
     this.#workers.set(key, worker);
     void this.#perform(at, assignmentFor(this.session, at, slot, worker, cleanUps))

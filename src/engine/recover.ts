@@ -8,8 +8,9 @@ import { afterLanding } from "../steps/report.js";
 import { salvage, stopLeftovers } from "../steps/salvage.js";
 import type { Landed } from "../workspace/branch.js";
 import { stopOrphanedGit } from "../workspace/orphans.js";
+import { START_NOTHING } from "./ledger.js";
 import { resumptionOf } from "./resumption.js";
-import { type Session, START_NOTHING } from "./session.js";
+import type { Session } from "./session.js";
 
 /** A task that keeps bringing its process down must not do so for ever. */
 const MOST_RECOVERIES = 3;

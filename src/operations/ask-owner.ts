@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { valueIn } from "../engine/coordination/teamwork.js";
 import type { Json } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import type { Request } from "../store/inbox.js";
@@ -25,8 +26,7 @@ export async function askOwner(
       if (looks % LOOKS_BETWEEN_OWNER_CHECKS === 0 && !inbox.answerTo(id) && !store.hasOwner(row.id))
         await withoutOwner();
       const answer = inbox.answerTo(id);
-      if (answer && "value" in answer) return answer.value;
-      if (answer) throw new Refusal(answer.refusal.message, answer.refusal.hint);
+      if (answer) return valueIn(answer);
     }
     throw new Refusal(
       `the process that runs task ${row.id} does not answer`,

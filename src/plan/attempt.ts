@@ -11,6 +11,8 @@ export interface AttemptId {
 
 /** What an attempt puts on record while it runs, so that a crash loses none of it. */
 export interface Checkpoint {
+  /** On Temporal, the worker that has it. */
+  worker?: string;
   /** The worktree that it was given, and the commit that was checked out there. */
   directory?: string;
   base?: string;

@@ -5,7 +5,7 @@ import type { ActionStep, Json, OutputRef } from "../plan/plan.js";
 import type { WorkerOperation } from "../plan/worker-operations.js";
 import type { Runner } from "../process/runner.js";
 import type { Settings } from "../settings/schema.js";
-import type { TaskBranch } from "../workspace/branch.js";
+import type { Branch } from "../workspace/branch.js";
 import type { Provenance } from "../workspace/message.js";
 import { stepSlug } from "../workspace/names.js";
 import type { Pool } from "../workspace/pool.js";
@@ -33,7 +33,7 @@ export interface TaskContext extends Provenance {
   startWorkflow(name: string, input: Json): Promise<string>;
   blobs: Blobs;
   repository: Repository;
-  branch: TaskBranch;
+  branch: Branch;
   pool: Pool;
   /** The values in the files that its worktrees get. */
   copiedSecrets: string[];
@@ -69,7 +69,9 @@ export interface Colleagues {
     proposed: string[];
   };
   /** Throws a Refusal, which has changed nothing. */
-  call(operation: WorkerOperation, input: unknown): Json;
+  call(operation: WorkerOperation, input: unknown): Json | Promise<Json>;
+  /** Learns what others have done meanwhile, such as hand it a claim. */
+  refresh(): Promise<void>;
 }
 
 /** What the engine hands over to have one attempt run. */

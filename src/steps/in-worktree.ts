@@ -111,6 +111,7 @@ export async function runInWorktree(attempt: Attempt): Promise<AttemptReport> {
   let draft = isAgent
     ? await watched(attempt, directory, () => runAgent(attempt, directory, boundary, carried))
     : await runProgram(attempt, directory);
+  await attempt.colleagues.refresh();
   task.signal.throwIfAborted();
 
   const message = commitMessage(task, [id], isAgent ? asText(draft.result?.result ?? "") : "");

@@ -68,7 +68,7 @@ export class StepRunner {
 
   constructor(
     private readonly task: TaskContext,
-    sharedEdits: Carried | undefined,
+    sharedEdits: () => Carried | undefined,
   ) {
     this.#env = {
       ...childEnv(task.hostEnv, task.settings.pass_env),
@@ -91,8 +91,8 @@ export class StepRunner {
     this.#pipes.remove();
   }
 
-  /** Rejects, leaving the attempt open, if the task is stopped or the fault is not the step's own. */
-  async run(assignment: Assignment): Promise<AttemptReport> {
+  /** Rejects, leaving the attempt open, if `stop` aborts or the fault is not the step's own. */
+  async run(assignment: Assignment, stop = this.task.signal): Promise<AttemptReport> {
     const { step } = assignment;
     const { blobs } = this.task;
     const secrets: string[] = [];
@@ -116,7 +116,7 @@ export class StepRunner {
       const result = { result: this.#masker.text(`simulated: ${action.instructions ?? ""}`) };
       return seal({ result, usage: FREE, error: declaredOutputs(result, action.output_types).error }, blobs);
     }
-    return this.#withProcesses(assignment, action, async (attempt) => {
+    return this.#withProcesses(assignment, action, stop, async (attempt) => {
       if (secrets.length > 0) attempt.runner.hide(secrets);
       if (step.do.kind === "delivery" || this.task.folder) return runApart(attempt);
       const place = placeOf(step);
@@ -130,12 +130,13 @@ export class StepRunner {
   async #withProcesses(
     assignment: Assignment,
     action: Action,
+    stop: AbortSignal,
     work: (attempt: Attempt) => Promise<AttemptReport>,
   ): Promise<AttemptReport> {
     const { step, colleagues, slot } = assignment;
     const { number, role, plan_hash: planHash } = assignment.attempts.at(-1)!;
     // Steps may be added while it runs. It keeps to the plan that it started under.
-    const task = { ...this.task, planHash };
+    const task = { ...this.task, planHash, signal: stop };
     const id = { step: step.id, attempt: number };
     const directory = attemptFolder(task.directory, id);
     const limits = {

@@ -1,8 +1,10 @@
 import { join, resolve } from "node:path";
+import type { Blobs } from "../plan/attempt.js";
 import { adoptPlan, runGraphOf } from "../plan/copies.js";
 import type { PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
 import { applyEvent } from "../scheduler/apply.js";
+import type { Event } from "../scheduler/events.js";
 import { initialState, newStep, type TaskState } from "../scheduler/state.js";
 import type { Store, TaskRow } from "./store.js";
 import type { Submission } from "./task-row.js";
@@ -18,18 +20,24 @@ export interface StoredTask {
   seq: number;
 }
 
+export function replay({ graph, state }: StoredTask, events: readonly Event[], blobs: Blobs): void {
+  // Steps are only ever appended, so the latest plan serves for all events before it.
+  const revision = events.findLast((event) => "added" in event);
+  if (revision && !graph.position.has(revision.added[0]!))
+    adoptPlan(graph, parsePlan(blobs.get(revision.plan_hash)));
+  while (state.steps.length < graph.steps.length) state.steps.push(newStep());
+  for (const event of events) applyEvent(graph, state, event);
+}
+
 /** Applies the events that were journalled since the task was read. */
 export function catchUp(store: Store, task: StoredTask): void {
   const events = store.journal(task.row).read(task.seq);
-  // Steps are only ever appended, so the latest plan serves for all events before it.
-  const revision = events.findLast((event) => "added" in event);
-  if (revision && !task.graph.position.has(revision.added[0]!))
-    adoptPlan(task.graph, parsePlan(store.blobs.get(revision.plan_hash)));
-  while (task.state.steps.length < task.graph.steps.length) task.state.steps.push(newStep());
-  for (const { seq, ...event } of events) {
-    applyEvent(task.graph, task.state, event);
-    task.seq = seq;
-  }
+  replay(
+    task,
+    events.map(({ seq: _, ...event }) => event),
+    store.blobs,
+  );
+  task.seq = events.at(-1)?.seq ?? task.seq;
 }
 
 /** A task as its pinned plan and its journal have it. The template files play no part. */

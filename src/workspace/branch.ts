@@ -29,20 +29,57 @@ export interface LandingJournal {
   conflict(work: string, paths: string[]): void;
 }
 
-/** A task's branch. It grows by one commit at a time and is never checked out. */
-export class TaskBranch {
+/** The work as one commit on `head`. There is none if `head` already holds its changes. */
+export async function placeOn(
+  repository: Repository,
+  head: string,
+  { commit, base, message }: Omit<Work, "attempts">,
+): Promise<{ commit?: string } | { conflicts: string[] }> {
+  if (base === head) return { commit };
+  return repository.replay(head, commit, message ?? (await repository.messageOf(commit)));
+}
+
+/** A task's branch as its steps see it. */
+export abstract class Branch {
+  constructor(
+    protected readonly repository: Repository,
+    protected readonly task: string,
+    /** As far as this process knows. */
+    public head: string,
+  ) {}
+
+  /** Keeps an attempt's commit reachable, whether or not it is ever merged. */
+  keep(commit: string, attempts: readonly AttemptId[]): Promise<void> {
+    return this.repository.updateRefs(attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit })));
+  }
+
+  /** Keeps the branches, tags and stashes that an attempt made, which would go with its worktree. Returns where. */
+  async keepRefs(refs: readonly Ref[], attempt: AttemptId): Promise<string> {
+    const folder = `${attemptRef(this.task, attempt)}.refs`;
+    await this.repository.updateRefs(
+      refs.map(({ name, object }) => ({ ref: `${folder}/${name}`, to: object })),
+    );
+    return folder;
+  }
+
+  /** Adds the work to the branch. Unless that succeeds, the work is kept under its attempts' refs. */
+  abstract land(work: Work): Promise<Landed>;
+}
+
+/** The branch in the user's repository. It grows by one commit at a time and is never checked out. */
+export class TaskBranch extends Branch {
   readonly #turns = new Turns();
   readonly #name: string;
   readonly #ref: string;
 
   constructor(
-    private readonly repository: Repository,
-    private readonly task: string,
-    /** As far as this process knows. */
-    public head: string,
+    repository: Repository,
+    task: string,
+    head: string,
     private readonly poolDirectory: string,
     private readonly journal: LandingJournal,
   ) {
+    super(repository, task, head);
     this.#name = branchOf(task);
     this.#ref = `refs/heads/${this.#name}`;
   }
@@ -80,43 +117,37 @@ export class TaskBranch {
     );
   }
 
-  /** Keeps an attempt's commit reachable, whether or not it is ever merged. */
-  keep(commit: string, attempts: readonly AttemptId[]): Promise<void> {
-    return this.repository.updateRefs(attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit })));
-  }
-
-  /** Keeps the branches, tags and stashes that an attempt made, which would go with its worktree. Returns where. */
-  async keepRefs(refs: readonly Ref[], attempt: AttemptId): Promise<string> {
-    const folder = `${attemptRef(this.task, attempt)}.refs`;
-    await this.repository.updateRefs(
-      refs.map(({ name, object }) => ({ ref: `${folder}/${name}`, to: object })),
-    );
-    return folder;
-  }
-
-  /** Adds the work to the branch. Unless that succeeds, the work is kept under its attempts' refs. */
   async land(work: Work): Promise<Landed> {
     // Before the journal names it, or a `git gc` after a crash could remove the commit that a resume is to land.
     await this.keep(work.commit, work.attempts);
     return this.#turns.take(() => this.#land(work));
   }
 
+  /** Follows commits that were landed elsewhere, and keeps their attempts' work. */
+  async follow(head: string, kept: readonly (AttemptId & { commit: string })[]): Promise<void> {
+    const updates = new Map(kept.map(({ commit, ...id }) => [attemptRef(this.task, id), commit]));
+    await this.repository.updateRefs([...updates].map(([ref, to]) => ({ ref, to })));
+    const tip = await this.repository.find(this.#ref);
+    if (tip === head || (tip && (await this.repository.isAncestor(head, tip)))) return;
+    if (tip && !(await this.repository.isAncestor(tip, head)))
+      throw new Refusal(
+        `the branch ${this.#name} got other commits while the task ran`,
+        `keep them under another name with \`git branch -m ${this.#name} NEW-NAME\`, then try again`,
+        "failed",
+      );
+    await this.refuseIfCheckedOut();
+    await this.repository.updateRefs([{ ref: this.#ref, to: head, expected: tip }]);
+  }
+
   async #land(work: Work): Promise<Landed> {
     const { repository, head } = this;
-    let { commit } = work;
-    if (work.base !== head) {
-      const merge = await repository.replay(
-        head,
-        work.commit,
-        work.message ?? (await repository.messageOf(work.commit)),
-      );
-      if ("conflicts" in merge) {
-        this.journal.conflict(work.commit, merge.conflicts);
-        return merge;
-      }
-      if (!merge.commit) return { head };
-      commit = merge.commit;
+    const placed = await placeOn(repository, head, work);
+    if ("conflicts" in placed) {
+      this.journal.conflict(work.commit, placed.conflicts);
+      return placed;
     }
+    const { commit } = placed;
+    if (!commit) return { head };
     this.journal.started({ work: work.commit, commit, attempts: work.attempts });
     await this.refuseIfCheckedOut();
     const kept = work.attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit }));

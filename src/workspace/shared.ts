@@ -1,4 +1,4 @@
-import type { TaskBranch } from "./branch.js";
+import type { Branch } from "./branch.js";
 import type { Pool } from "./pool.js";
 import { Turns } from "./turns.js";
 import type { Carried, Worktree } from "./worktree.js";
@@ -38,9 +38,9 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
 
   constructor(
     private readonly pool: Pool,
-    private readonly branch: TaskBranch,
+    private readonly branch: Branch,
     /** What an interrupted step had edited. Nothing here is rolled back, so it is put back. */
-    private carried: Carried | undefined,
+    private carried: () => Carried | undefined,
     /** Commits and lands what the members edited. */
     private readonly settle: (members: Member[], idle: Idle) => Promise<void>,
   ) {}
@@ -140,7 +140,8 @@ export class SharedWorkspace<Member extends { artifacts: readonly string[] }> {
 
   async #moveTo(head: string): Promise<void> {
     this.#worktree = await this.pool.takeShared(head);
-    if (this.carried) await this.#worktree.carry(this.carried, head);
-    this.carried = undefined;
+    const carried = this.carried();
+    if (carried) await this.#worktree.carry(carried, head);
+    this.carried = () => undefined;
   }
 }

@@ -4,35 +4,34 @@ import type { ActionStep, Json } from "../../plan/plan.js";
 import { quote, Refusal, someOf } from "../../plan/refusal.js";
 import { heldBy } from "../../scheduler/waiting.js";
 import { faultAt } from "../../workspace/boundary.js";
-import type { Session } from "../session.js";
+import type { Ledger } from "../ledger.js";
 
-const stepAt = ({ schedule }: Session, at: number): ActionStep => schedule.graph.steps[at] as ActionStep;
-const held = ({ schedule, state }: Session, at: number): string[] => heldBy(schedule.graph, state, at) ?? [];
+type View = Pick<Ledger, "schedule" | "state">;
 
-function checkMayHold(session: Session, at: number, path: string): void {
-  const step = stepAt(session, at);
+const stepAt = ({ schedule }: View, at: number): ActionStep => schedule.graph.steps[at] as ActionStep;
+const held = ({ schedule, state }: View, at: number): string[] => heldBy(schedule.graph, state, at) ?? [];
+
+function checkMayHold(ledger: Ledger, at: number, path: string): void {
+  const step = stepAt(ledger, at);
   if (placeOf(step) !== "worktree")
     throw new Refusal(
       `step ${quote(step.id)} has no worktree of its own, so it holds no paths`,
       "give it a scope in the template",
     );
-  const protect = [
-    ...session.context.settings.protect,
-    ...((step.do.with.protect as string[] | undefined) ?? []),
-  ];
+  const protect = [...ledger.rules.protect, ...((step.do.with.protect as string[] | undefined) ?? [])];
   if (namesHordeFiles(path) || faultAt(path, { scope: ["."], protect }))
     throw new Refusal(`${quote(path)} is protected, and a claim never lifts protect`, "leave it as it is");
 }
 
-export function listWorkers(session: Session): Json {
-  return session.schedule.running.map((at) => {
-    const { number, role = null } = session.state.steps[at]!.attempts.at(-1)!;
-    return { step: stepAt(session, at).id, attempt: number, role, claims: held(session, at) };
+export function listWorkers(ledger: View): Json {
+  return ledger.schedule.running.map((at) => {
+    const { number, role = null } = ledger.state.steps[at]!.attempts.at(-1)!;
+    return { step: stepAt(ledger, at).id, attempt: number, role, claims: held(ledger, at) };
   });
 }
 
-export function claimPaths(session: Session, at: number, given: string[]): Json {
-  const own = held(session, at);
+export function claimPaths(ledger: Ledger, at: number, given: string[]): Json {
+  const own = held(ledger, at);
   const paths = given.map((path) => {
     const fault = pathFault(path) ?? (path.includes("*") ? "is a glob" : undefined);
     if (fault)
@@ -44,25 +43,25 @@ export function claimPaths(session: Session, at: number, given: string[]): Json 
   });
   const wanted = [...new Set(paths)].filter((path) => !own.some((folder) => isWithin(path, folder)));
   for (const path of wanted) {
-    checkMayHold(session, at, path);
-    const holder = session.schedule.running.find(
-      (other) => other !== at && scopesOverlap([path], held(session, other)),
+    checkMayHold(ledger, at, path);
+    const holder = ledger.schedule.running.find(
+      (other) => other !== at && scopesOverlap([path], held(ledger, other)),
     );
     if (holder === undefined) continue;
-    const message = `claim conflict: ${quote(path)} overlaps what step ${quote(stepAt(session, holder).id)} holds (${someOf(held(session, holder))})`;
+    const message = `claim conflict: ${quote(path)} overlaps what step ${quote(stepAt(ledger, holder).id)} holds (${someOf(held(ledger, holder))})`;
     throw new Refusal(
       message,
       "ask it with send_message to transfer its claim, or claim again once it has ended",
     );
   }
   if (wanted.length > 0)
-    session.note({ kind: "claims.changed", held: [[stepAt(session, at).id, [...own, ...wanted]]] });
-  return { claims: held(session, at) };
+    ledger.note({ kind: "claims.changed", held: [[stepAt(ledger, at).id, [...own, ...wanted]]] });
+  return { claims: held(ledger, at) };
 }
 
-export function transferClaim(session: Session, at: number, to: string, given: string): Json {
-  const [own, path] = [held(session, at), normalizePath(given)];
-  const receiver = session.schedule.running.find((other) => other !== at && stepAt(session, other).id === to);
+export function transferClaim(ledger: Ledger, at: number, to: string, given: string): Json {
+  const [own, path] = [held(ledger, at), normalizePath(given)];
+  const receiver = ledger.schedule.running.find((other) => other !== at && stepAt(ledger, other).id === to);
   if (receiver === undefined)
     throw new Refusal(`no other running step is named ${quote(to)}`, "see list_workers");
   if (!own.includes(path))
@@ -73,12 +72,12 @@ export function transferClaim(session: Session, at: number, to: string, given: s
   const kept = own.filter((each) => !isWithin(each, path));
   if (scopesOverlap(kept, [path]))
     throw new Refusal(`${quote(path)} lies inside another of your claims`, "transfer that one");
-  checkMayHold(session, receiver, path);
-  session.note({
+  checkMayHold(ledger, receiver, path);
+  ledger.note({
     kind: "claims.changed",
     held: [
-      [stepAt(session, at).id, kept],
-      [to, [...held(session, receiver), path]],
+      [stepAt(ledger, at).id, kept],
+      [to, [...held(ledger, receiver), path]],
     ],
   });
   return { claims: kept };

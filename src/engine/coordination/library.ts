@@ -4,26 +4,22 @@ import { normalizePath } from "../../plan/paths.js";
 import type { ActionStep, Json } from "../../plan/plan.js";
 import { quote, Refusal, someOf } from "../../plan/refusal.js";
 import type { WorkerInput } from "../../plan/worker-operations.js";
-import type { Session } from "../session.js";
+import type { Desk } from "../desk.js";
 
 const LARGEST_TEXT = 8 * 1024 * 1024;
 
-export function putArtifact(
-  session: Session,
-  step: string,
-  { name, content }: WorkerInput<"put_artifact">,
-): Json {
+export function putArtifact(desk: Desk, step: string, { name, content }: WorkerInput<"put_artifact">): Json {
   if (Buffer.byteLength(content) > LARGEST_TEXT)
     throw new Refusal(
       "the content is larger than 8 MiB",
       "write it to a file that the step lists in artifacts",
     );
-  const hash = session.context.blobs.put(content);
-  session.note({ kind: "artifact.stored", step, name, hash });
+  const hash = desk.context.blobs.put(content);
+  desk.note({ kind: "artifact.stored", step, name, hash });
   return { name, hash };
 }
 
-export function getArtifact({ state, context }: Session, { name, hash }: WorkerInput<"get_artifact">): Json {
+export function getArtifact({ state, context }: Desk, { name, hash }: WorkerInput<"get_artifact">): Json {
   if (name === undefined && hash === undefined)
     throw new Refusal("get_artifact needs a name or a hash", "give one");
   const files = state.steps
@@ -53,7 +49,7 @@ function textOf(content: string, name: string): string {
 }
 
 export function skillsOf(
-  { context }: Session,
+  { context }: Desk,
   step: ActionStep,
 ): { name: string; description: string; files: string[] }[] {
   return ((step.do.with.skills as string[] | undefined) ?? []).map((name) => {
@@ -63,11 +59,11 @@ export function skillsOf(
 }
 
 export function readSkill(
-  session: Session,
+  desk: Desk,
   step: ActionStep,
   { name, path = "SKILL.md" }: WorkerInput<"read_skill">,
 ): Json {
-  const skills = skillsOf(session, step);
+  const skills = skillsOf(desk, step);
   const skill = skills.find((each) => each.name === name);
   if (!skill)
     throw new Refusal(
@@ -77,6 +73,6 @@ export function readSkill(
   const file = normalizePath(path);
   if (!skill.files.includes(file))
     throw new Refusal(`the skill has no file ${quote(path)}`, `it has ${someOf(skill.files, 30)}`);
-  const { blobs, settings } = session.context;
+  const { blobs, settings } = desk.context;
   return { name, path: file, content: textOf(blobs.get(settings.pinned_skills![name]!.files[file]!), file) };
 }

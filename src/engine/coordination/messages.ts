@@ -4,7 +4,7 @@ import { quote, Refusal } from "../../plan/refusal.js";
 import type { WorkerInput } from "../../plan/worker-operations.js";
 import { EVERYONE, nextQuestionId, unreadMessages } from "../../scheduler/exchange.js";
 import { hasEnded } from "../../scheduler/state.js";
-import type { Session } from "../session.js";
+import type { Ledger } from "../ledger.js";
 
 const LARGEST_BODY = 256 * 1024;
 
@@ -14,11 +14,11 @@ function checkSize(text: string): void {
 }
 
 export function sendMessage(
-  session: Session,
+  ledger: Ledger,
   from: string,
   { destination: to, body, refs, id: given }: WorkerInput<"send_message">,
 ): Json {
-  const { state, schedule } = session;
+  const { state, schedule } = ledger;
   const text = refs === undefined ? body : `${body}\nrefs: ${JSON.stringify(refs)}`;
   checkSize(text);
   const same = state.messages.find((message) => message.id === given);
@@ -37,34 +37,34 @@ export function sendMessage(
   if (to !== EVERYONE && hasEnded(state.steps[at!]!))
     throw new Refusal(`step ${quote(to)} has ended`, "say it in your result instead");
   const id = given ?? `m#${state.messages.length + 1}`;
-  session.note({ kind: "message.sent", id, from, to, body: text });
+  ledger.note({ kind: "message.sent", id, from, to, body: text });
   return { id };
 }
 
-export function acknowledgeMessages(session: Session, step: string, ids: string[]): Json {
-  const unknown = ids.find((id) => !session.state.messages.some((message) => message.id === id));
+export function acknowledgeMessages(ledger: Ledger, step: string, ids: string[]): Json {
+  const unknown = ids.find((id) => !ledger.state.messages.some((message) => message.id === id));
   if (unknown !== undefined)
     throw new Refusal(`no message has the id ${quote(unknown)}`, "use the ids that read_messages gives");
-  const unread = unreadMessages(session.state, step)
+  const unread = unreadMessages(ledger.state, step)
     .map(({ id }) => id)
     .filter((id) => ids.includes(id));
-  if (unread.length > 0) session.note({ kind: "message.acknowledged", step, ids: unread });
+  if (unread.length > 0) ledger.note({ kind: "message.acknowledged", step, ids: unread });
   return { acknowledged: unread };
 }
 
 /** Asking the same again gives the same question, with its answer if there is one by now. */
 export function requestQuestion(
-  session: Session,
+  ledger: Ledger,
   step: string,
   attempt: number,
   text: string,
 ): { id: string; answer: string | null } {
   checkSize(text);
-  const asked = session.state.questions.find(
+  const asked = ledger.state.questions.find(
     (question) => question.step === step && question.text === text && !question.withdrawn,
   );
   if (asked) return { id: asked.id, answer: asked.answer ?? null };
-  const id = nextQuestionId(session.state);
-  session.note({ kind: "question.asked", id, sort: "question", text, step, attempt });
+  const id = nextQuestionId(ledger.state);
+  ledger.note({ kind: "question.asked", id, sort: "question", text, step, attempt });
   return { id, answer: null };
 }

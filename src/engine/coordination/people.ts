@@ -5,18 +5,18 @@ import type { Fact } from "../../scheduler/events.js";
 import { nextQuestionId, openQuestions, type Question } from "../../scheduler/exchange.js";
 import type { Assignment } from "../../steps/context.js";
 import type { Request } from "../../store/inbox.js";
-import { type Session, START_NOTHING } from "../session.js";
+import { type Ledger, START_NOTHING } from "../ledger.js";
 
 /** With `autonomy = false`, a new task's first act is to ask whether it may start. */
-export function askToStart(session: Session): void {
-  const { state, context } = session;
+export function askToStart(ledger: Ledger): void {
+  const { state, rules } = ledger;
   if (
-    context.settings.autonomy !== false ||
+    rules.autonomy !== false ||
     state.isRollingBack ||
     state.questions.some(({ sort, withdrawn }) => sort === "start" && !withdrawn)
   )
     return;
-  session.note({
+  ledger.note({
     kind: "question.asked",
     id: nextQuestionId(state),
     sort: "start",
@@ -25,11 +25,14 @@ export function askToStart(session: Session): void {
 }
 
 /** An approval's attempt is its question. It takes no slot while it waits. */
-export function askForApproval(session: Session, { step, attempts, read }: Assignment): Fact {
+export function askForApproval(
+  ledger: Ledger,
+  { step, attempts, read }: Pick<Assignment, "step" | "attempts" | "read">,
+): Fact {
   const id = { step: step.id, attempt: attempts.length };
   try {
     const text = asText(evaluate(step.do.with.instructions ?? `Approve ${step.id}?`, read));
-    return { kind: "question.asked", ...id, id: nextQuestionId(session.state), sort: "approval", text };
+    return { kind: "question.asked", ...id, id: nextQuestionId(ledger.state), sort: "approval", text };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { kind: "step.finished", ...id, state: "failed", error: messageOf(error) };
@@ -37,7 +40,7 @@ export function askForApproval(session: Session, { step, attempts, read }: Assig
 }
 
 /** Without a name, the one approval that waits, whatever agents have asked beside it. */
-function findOpen({ state }: Session, name: string | undefined): Question {
+function findOpen({ state }: Ledger, name: string | undefined): Question {
   const open = openQuestions(state);
   const named = open.filter(({ id, step, sort }) =>
     name === undefined ? sort !== "question" : id === name || step === name,
@@ -53,7 +56,7 @@ function findOpen({ state }: Session, name: string | undefined): Question {
 }
 
 function settle(
-  session: Session,
+  ledger: Ledger,
   question: Question,
   approved: boolean,
   note: string | undefined,
@@ -80,32 +83,32 @@ function settle(
       ...ending,
     });
   }
-  session.decide(facts, START_NOTHING);
+  ledger.decide(facts, START_NOTHING);
   return { question: question.id, step: question.step ?? null, [verdict]: true };
 }
 
 export function decide(
-  session: Session,
+  ledger: Ledger,
   { step, approved, note, by }: Extract<Request, { kind: "decision" }>,
 ): Json {
-  const question = findOpen(session, step);
+  const question = findOpen(ledger, step);
   if (question.sort === "question")
     throw new Refusal(
       `${question.id} is a question, not an approval: ${quote(question.text)}`,
       `use \`horde answer TASK ${question.id} TEXT\``,
     );
-  return settle(session, question, approved, note, by);
+  return settle(ledger, question, approved, note, by);
 }
 
 export function answer(
-  session: Session,
+  ledger: Ledger,
   { question: name, answer: text, by }: Extract<Request, { kind: "answer" }>,
 ): Json {
-  const question = findOpen(session, name);
+  const question = findOpen(ledger, name);
   const isYes = /^y(es)?$/i.test(text.trim());
   if (question.sort === "question")
-    session.note({ kind: "question.answered", id: question.id, answer: text, by });
-  else if (isYes) settle(session, question, true, undefined, by);
+    ledger.note({ kind: "question.answered", id: question.id, answer: text, by });
+  else if (isYes) settle(ledger, question, true, undefined, by);
   // Anything but a yes leaves an approval open. Only `reject` ends it the other way.
   return { question: question.id, answered: true, approved: question.sort === "question" ? null : isYes };
 }

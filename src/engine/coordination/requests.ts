@@ -1,26 +1,22 @@
 import type { Json } from "../../plan/plan.js";
-import { Refusal } from "../../plan/refusal.js";
 import type { WorkerOperation } from "../../plan/worker-operations.js";
 import type { Answer, Request } from "../../store/inbox.js";
 import type { Session } from "../session.js";
 import { answer, decide } from "./people.js";
 import { addSteps } from "./revisions.js";
-import type { Worker } from "./worker.js";
+import { refusing, staleToken } from "./teamwork.js";
+import type { LocalWorker } from "./worker.js";
 
 function carryOut(
   session: Session,
   request: Exclude<Request, { kind: "cancel" }>,
-  workers: ReadonlyMap<string, Worker>,
+  workers: ReadonlyMap<string, LocalWorker>,
 ): Json {
   if (request.kind === "decision") return decide(session, request);
   if (request.kind === "answer") return answer(session, request);
   if (request.kind === "add_steps") return addSteps(session, request.steps);
   const worker = workers.get(request.token);
-  if (!worker)
-    throw new Refusal(
-      "this worker token belongs to no running attempt",
-      "make worker calls from inside the step, while it runs",
-    );
+  if (!worker) throw staleToken();
   return worker.call(request.operation as WorkerOperation, request.input);
 }
 
@@ -30,7 +26,7 @@ function carryOut(
  */
 export function answerRequests(
   session: Session,
-  workers: ReadonlyMap<string, Worker> = new Map(),
+  workers: ReadonlyMap<string, LocalWorker> = new Map(),
   goesOn = (): boolean => true,
 ): Request["kind"][] {
   return session.inbox.open().flatMap(({ id, request }) => {
@@ -41,8 +37,7 @@ export function answerRequests(
         try {
           return { value: carryOut(session, request, workers) };
         } catch (error) {
-          if (!(error instanceof Refusal)) throw error;
-          return { refusal: { message: error.message, hint: error.hint } };
+          return refusing(error);
         }
       }),
     );

@@ -7,7 +7,7 @@ import type { ActionStep, Json, Plan } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { PLANNER } from "../../plan/worker-operations.js";
 import { undoneForTask } from "../../scheduler/rollback.js";
-import type { Session } from "../session.js";
+import type { Desk } from "../desk.js";
 
 /** Compiles steps into a plan, or throws a Refusal. */
 export type Reviser = (request: {
@@ -19,11 +19,11 @@ export type Reviser = (request: {
 }) => { plan: Plan; bytes: string; hash: string; warnings: string[] };
 
 function revise(
-  session: Session,
+  desk: Desk,
   raw: unknown[],
   planner?: { at: number; successors: number[]; bytes: string },
 ): Json {
-  const { state, schedule, context } = session;
+  const { state, schedule, context } = desk;
   if (context.folder)
     throw new Refusal(
       "steps can be added only to a task that has a branch",
@@ -32,7 +32,7 @@ function revise(
   const graph = runGraphOf(schedule.graph.plan);
   const moved = (at: number): number => graph.position.get(schedule.graph.steps[at]!.id)!;
   const place = planner && { at: moved(planner.at), successors: planner.successors.map(moved) };
-  const { plan, bytes, hash, warnings } = session.reviser({
+  const { plan, bytes, hash, warnings } = desk.reviser({
     graph,
     parent: state.planHash,
     raw,
@@ -45,26 +45,27 @@ function revise(
     step: schedule.graph.steps[planner.at]!.id,
     proposal: context.blobs.put(planner.bytes),
   };
-  session.adopt(plan, {
+  const revision = state.revisions + 1;
+  desk.adopt(plan, {
     kind: planner ? "workflow.proposed" : "workflow.revised",
     plan_hash: hash,
     added,
     ...by,
   });
-  return { revision: state.revisions, plan_hash: hash, steps: added, warnings };
+  return { revision, plan_hash: hash, steps: added, warnings };
 }
 
-export function addSteps(session: Session, raw: unknown[]): Json {
-  const { state } = session;
+export function addSteps(desk: Desk, raw: unknown[]): Json {
+  const { state } = desk;
   if (state.status === "cancelled" || state.isRollingBack)
     throw new Refusal("the task is cancelled", "resume it first, or start a new one");
   if (state.status === "running" && undoneForTask(state).length > 0)
     throw new Refusal("the task is undoing its steps", "add steps once it has ended, or resume it first");
-  return revise(session, raw);
+  return revise(desk, raw);
 }
 
-export function proposeSteps(session: Session, at: number, raw: unknown[]): Json {
-  const { state, schedule } = session;
+export function proposeSteps(desk: Desk, at: number, raw: unknown[]): Json {
+  const { state, schedule } = desk;
   const step = schedule.graph.steps[at] as ActionStep;
   if (roleOf(step) !== PLANNER)
     throw new Refusal(
@@ -88,5 +89,5 @@ export function proposeSteps(session: Session, at: number, raw: unknown[]): Json
     const { on = "succeeded" } = needs!.find((need) => need.step === step.id)!;
     return on === "succeeded" && !own.has(id) && state.steps[later]!.status === "pending";
   });
-  return revise(session, raw, { at, successors, bytes });
+  return revise(desk, raw, { at, successors, bytes });
 }
