@@ -31,7 +31,7 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  external: ["better-sqlite3", "minijinja-js"],
+  external: ["better-sqlite3", "minijinja-js", "@temporalio/*"],
   metafile: true,
   logLevel: "warning",
 };
@@ -72,7 +72,7 @@ const results = await Promise.all([
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli/main.cjs",
     plugins: [lateBundles, sqliteAddon],
-    external: ["*.node", "minijinja-js"],
+    external: ["*.node", "minijinja-js", "@temporalio/*"],
     minifySyntax: true,
     minifyWhitespace: true,
     legalComments: "none",
@@ -87,6 +87,14 @@ const results = await Promise.all([
       minify: true,
     }),
   ),
+  // Temporal's sandbox has nothing of Node, so an import of that fails here.
+  build({
+    ...common,
+    format: "esm",
+    platform: "neutral",
+    entryPoints: ["src/engine/temporal/workflow/workflow.ts"],
+    outfile: "dist/temporal/workflow.js",
+  }),
   build({
     ...common,
     format: "esm",

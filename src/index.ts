@@ -78,6 +78,12 @@ export { type SchemaInput, schema } from "./operations/schema.js";
 export { type Submitted, submit } from "./operations/submit.js";
 export { type StepSummary, type Summary, summary } from "./operations/summary.js";
 export { type TemplateInfo, templates } from "./operations/templates.js";
+export {
+  type WorkerHooks,
+  type WorkerInput,
+  type WorkerReady,
+  worker,
+} from "./operations/temporal/worker.js";
 export { type CaseResult, type TestInput, type TestReport, test } from "./operations/test/test.js";
 export type { Expr, Json, Plan, Step, StepStatus, TaskStatus, Usage } from "./operations/types.js";
 export { type PlannedStep, type ValidateInput, type Validation, validate } from "./operations/validate.js";

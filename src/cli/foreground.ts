@@ -12,6 +12,7 @@ const EXIT_CODES: Record<string, number> = {
   succeeded: EXIT.fine,
   waiting: EXIT.waiting,
   interrupted: EXIT.interrupted,
+  running: EXIT.interrupted,
 };
 /** Events that the live view keeps above itself, since its next frame would not show them. */
 const LASTING = /^(executor\.|question\.|workflow\.|step\.(checkpoint|rate_limited))/;
@@ -39,6 +40,7 @@ export function printAnnouncement({
   task,
   template,
   plan_hash,
+  temporal,
   agents,
   warnings,
   diagnostics,
@@ -52,7 +54,7 @@ export function printAnnouncement({
   printDiagnostics(diagnostics);
   writeLines(process.stderr, [
     ...warnings.map((warning) => `${colors.yellow("warning")}: ${plain(warning)}`),
-    `Task ${shortId(task)} runs ${plain(template)}, plan ${plan_hash.slice(0, 19)}`,
+    `Task ${shortId(task)} runs ${plain(template)}, plan ${plan_hash.slice(0, 19)}${temporal ? `, on Temporal at ${temporal}` : ""}`,
     ...[...roles].map(([agent, names]) => plain(`Agent for ${names.join(", ")}: ${agent}`)),
   ]);
 }
@@ -66,6 +68,7 @@ export async function inForeground(
   stderr.on("error", () => {});
   let live: LiveView | undefined;
   let task: string | undefined;
+  let isAway = false;
   let pending: string[] = [];
   const flush = (): void => {
     writeLines(stderr, pending);
@@ -76,9 +79,16 @@ export async function inForeground(
     else if (pending.push(line) === 1) queueMicrotask(flush);
   };
   const summary = await start({
-    signal: stopSignal(() => say("Stopping, and saving the work in progress")),
+    signal: stopSignal(() =>
+      say(
+        isAway
+          ? `The task goes on without this command. To stop it: ${invocation.horde("cancel", shortId(task!))}`
+          : "Stopping, and saving the work in progress",
+      ),
+    ),
+    onWarning: (message) => say(`${colorsFor(stderr).yellow("warning")}: ${plain(message)}`),
     onStart(announcement, progress) {
-      task = announcement.task;
+      [task, isAway] = [announcement.task, announcement.temporal !== undefined];
       printAnnouncement(announcement);
       if (stderr.isTTY && process.env.TERM !== "dumb") live = new LiveView(stderr, progress);
     },
@@ -87,7 +97,8 @@ export async function inForeground(
       : undefined,
     onEvent(event) {
       const staysAbove =
-        LASTING.test(event.kind) || (event.kind === "step.finished" && event.data.state === "failed");
+        (LASTING.test(event.kind) && !("worker" in event.data)) ||
+        (event.kind === "step.finished" && event.data.state === "failed");
       const words = (!live || staysAbove) && describeEvent(event);
       if (words) say(words);
     },
@@ -96,7 +107,7 @@ export async function inForeground(
     .catch((error) => {
       if (task)
         writeLines(stderr, [
-          `Task ${shortId(task)} has stopped. Once the cause below is fixed: ${invocation.horde("resume", shortId(task))}`,
+          `Task ${shortId(task)} ${isAway ? "is no longer followed" : "has stopped"}. Once the cause below is fixed: ${invocation.horde("resume", shortId(task))}`,
         ]);
       throw error;
     });

@@ -9,6 +9,7 @@ import { assignmentFor } from "./assignment.js";
 import { askForApproval, askToStart } from "./coordination/people.js";
 import { answerRequests } from "./coordination/requests.js";
 import { LocalWorker } from "./coordination/worker.js";
+import type { Engine } from "./engine.js";
 import { START_NOTHING } from "./ledger.js";
 import { startPulse } from "./pulse.js";
 import { windUp } from "./recover.js";
@@ -16,7 +17,7 @@ import type { Reuse } from "./reuse/reuse.js";
 import type { Session } from "./session.js";
 
 /** Drives the scheduler in this process until the task ends or is stopped. */
-export class LocalEngine {
+export class LocalEngine implements Engine {
   readonly #runner: StepRunner;
   /** By the hash of their token. */
   readonly #workers = new Map<string, LocalWorker>();

@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
-import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../plan/refusal.js";
 import { isTerminal } from "../scheduler/state.js";
 import type { Store } from "../store/store.js";
 import { loadTask } from "../store/stored-task.js";
+import { isAway } from "../store/task-row.js";
 import { drive, type RunHooks } from "./drive.js";
 import { findTask, type TaskInput, withStore } from "./lookup.js";
 import { type Place, placeOf } from "./operation.js";
@@ -19,6 +20,7 @@ export async function startOwner(store: Store, place: Place, id: string): Promis
   mkdirSync(store.taskFolder(id), { recursive: true });
   const logFile = join(store.taskFolder(id), "owner.log");
   const log = openSync(logFile, "a");
+  const logged = fstatSync(log).size;
   const args = [PROGRAM, "own", id, "--data-dir", store.directory];
   const owner = spawn(process.execPath, args, {
     cwd: "/",
@@ -35,7 +37,7 @@ export async function startOwner(store: Store, place: Place, id: string): Promis
   owner.unref();
   if (!isReady)
     throw new Refusal(
-      `task ${id} is stored, but could not be started: ${readFileSync(logFile, "utf8").trim()}`,
+      `task ${id} is stored, but could not be ${isAway(store.withPrefix(id)[0]!) ? "followed" : "started"}: ${readFileSync(logFile).toString("utf8", logged).trim()}`,
       `run \`horde resume ${id}\``,
       "failed",
     );

@@ -1,4 +1,5 @@
 /** Changes the user's settings file. It is checked before it is replaced, and replaced in one step. */
+
 import {
   existsSync,
   mkdirSync,
@@ -18,13 +19,13 @@ import { isTable } from "../formats/table.js";
 import { readTextFile, withoutBom } from "../formats/text-file.js";
 import { parseToml } from "../formats/toml/document.js";
 import { Masker } from "../process/masking.js";
-import { invalidSettings, placeFrom } from "./config.js";
+import { placeFrom } from "./config.js";
 import { defaultConfig } from "./config-defaults.js";
 import { keyText, withValue } from "./config-edit.js";
 import { settingPath } from "./config-key.js";
 import { quote, Refusal } from "./errors.js";
 import { checkInput, type Place, type PlaceInput, placeKeys, placeOf } from "./operation.js";
-import { loadSettings, userSettingsPath } from "./settings.js";
+import { invalidSettings, loadSettings, userSettingsPath } from "./settings.js";
 
 export interface ConfigChange {
   file: string;

@@ -1,28 +1,20 @@
 /** Reads settings for a person to see. Nothing here calls a provider. */
 import * as z from "zod/mini";
-import { isError, locateAll, type Problem } from "../compiler/diagnostic.js";
 import { isTable } from "../formats/table.js";
 import { executorOf } from "../settings/executor.js";
 import type { Provider, Settings } from "../settings/schema.js";
 import { settingPath } from "./config-key.js";
 import { withoutSecrets } from "./config-secrets.js";
-import { InvalidFiles, Refusal } from "./errors.js";
+import { Refusal } from "./errors.js";
 import { checkInput, type Place, type PlaceInput, placeKeys, placeOf } from "./operation.js";
 import { withDefaultProvider } from "./preflight.js";
-import { hostEnvOf, loadSettings, userSettingsPath } from "./settings.js";
+import { hostEnvOf, userSettingsPath, validSettings } from "./settings.js";
 import type { Json } from "./types.js";
 
 export const placeFrom = (raw: PlaceInput): Place => placeOf(checkInput(z.strictObject(placeKeys), raw));
 
-export async function invalidSettings(problems: Problem[]): Promise<InvalidFiles> {
-  // The faulty line may be a key that was pasted into the file.
-  return new InvalidFiles((await locateAll(problems)).map((diagnostic) => ({ ...diagnostic, excerpt: "" })));
-}
-
 async function shown(place: Place): Promise<Settings> {
-  const { settings, problems } = loadSettings(place);
-  if (problems.some(isError)) throw await invalidSettings(problems);
-  return withoutSecrets(settings, hostEnvOf(place));
+  return withoutSecrets(await validSettings(place), hostEnvOf(place));
 }
 
 /** With the provider `default` as a run would choose it, if there is one to choose. */

@@ -1,8 +1,9 @@
 import { seal } from "../audit/seal.js";
-import { LocalEngine } from "../engine/local.js";
 import { closeWorkspace, openFolder } from "../engine/own-workspace.js";
 import { reopen } from "../engine/recover.js";
+import type { Session } from "../engine/session.js";
 import type { Budget } from "../plan/budget.js";
+import { Refusal } from "../plan/refusal.js";
 import { openQuestions } from "../scheduler/exchange.js";
 import type { StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
@@ -11,7 +12,7 @@ import { type TaskEvent, taskEvent } from "./events.js";
 import { traceOf } from "./evidence.js";
 import type { AgentChoice } from "./preflight.js";
 import { type Progress, progressOf } from "./progress.js";
-import { type Owned, sessionFor, viewFor } from "./session.js";
+import { engineFor, type Owned, sessionFor, viewFor } from "./session.js";
 import { type Summary, summaryOf } from "./summary.js";
 
 /** What is known about a task before its first step starts. */
@@ -21,30 +22,35 @@ export interface Announcement {
   plan_hash: string;
   /** Null for a task that works in a folder. */
   branch: string | null;
+  /** The server whose workers run it. They choose its agents. */
+  temporal?: string;
   agents: AgentChoice[];
   warnings: string[];
   diagnostics: Diagnostic[];
 }
 
 export interface RunHooks {
-  /** Interrupts the task. It can be resumed. */
+  /** Interrupts the task, which can be resumed. One on Temporal goes on, and is only no longer followed. */
   signal?: AbortSignal;
   /** `progress` may be called at any time until the run returns. */
   onStart?(announcement: Announcement, progress: () => Progress): void;
   /** Called for each event once it is on disk. */
   onEvent?(event: TaskEvent): void;
+  /** Called with what is holding up a task on Temporal. */
+  onWarning?(message: string): void;
   /** Called with the prompts and the log of each attempt that has ended. */
   onTrace?(step: string, trace: string): void;
 }
 
 export type Notices = Pick<Announcement, "agents" | "warnings" | "diagnostics">;
 
-export function announce({ row }: StoredTask, notices: Notices): Announcement {
+export function announce({ row, submission }: StoredTask, notices: Notices): Announcement {
   return {
     task: row.id,
     template: row.template,
     plan_hash: row.plan_hash,
     branch: row.base ? branchOf(row.id) : null,
+    temporal: submission.temporal?.address,
     ...notices,
   };
 }
@@ -54,6 +60,26 @@ const QUESTION_NOTICE_MS = 1000;
 
 /** `continued` goes on after a person's answer, and unlike `resumed` leaves failures as they are. So does `recovered`, for which nobody asked. */
 export type Start = { kind: "new" | "continued" | "recovered" } | { kind: "resumed"; budget: Budget };
+
+/** Brings the branch, the folder and the journal to where the task can run. Returns warnings. */
+async function getReady(session: Session, start: Start): Promise<string[]> {
+  const { store, task } = session.options;
+  const { folder, branch } = session.context;
+  const budget = start.kind === "resumed" && Object.keys(start.budget).length > 0 ? start.budget : undefined;
+  const warnings: string[] = [];
+  if (task.submission.temporal && task.state.status === "running") {
+    if (budget) throw new Refusal("the task is still running on Temporal", "raise its budget once it waits");
+    await branch.follow(task.state.head, []);
+  } else if (start.kind !== "new") {
+    // Found later, a missing output would count as the failure of the step that reads it.
+    store.checkBlobsOf(task.row);
+    const automatic = start.kind === "recovered" || undefined;
+    warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed", automatic })));
+  } else if (!folder) await branch.create();
+  if (folder && task.state.status === "running") await openFolder(session);
+  if (budget) session.note({ kind: "budget.raised", budget });
+  return warnings;
+}
 
 /** Runs a task that the caller owns, from wherever its journal ends. */
 export async function drive(owned: Owned, start: Start, notices: Notices, hooks: RunHooks): Promise<Summary> {
@@ -81,31 +107,21 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     clearTimeout(notice);
     notice = setTimeout(() => openQuestions(task.state).length > 0 && tell(), QUESTION_NOTICE_MS);
   });
-  const { folder, branch } = session.context;
-  const uncopied = await session.readCopies();
-  if (start.kind !== "new") {
-    // Found later, a missing output would count as the failure of the step that reads it.
-    store.checkBlobsOf(task.row);
-    const automatic = start.kind === "recovered" || undefined;
-    warnings.push(...(await reopen(session, { retryFailures: start.kind === "resumed", automatic })));
-  } else if (!folder) await branch.create();
-  if (folder && task.state.status === "running") await openFolder(session);
-  if (start.kind === "resumed" && Object.keys(start.budget).length > 0)
-    session.note({ kind: "budget.raised", budget: start.budget });
-  const { rerun } = task.submission;
-  const engine = new LocalEngine(
-    session,
-    rerun && new (await import("../engine/reuse/reuse.js")).Reuse(session, store, rerun),
-  );
-  hooks.onStart?.(announce(task, { ...notices, warnings: [...notices.warnings, ...uncopied] }), () =>
-    progressOf(task, session.schedule, { ...engine.conditions, now: Date.now() }),
-  );
+  const engine = await engineFor(session, owned, hooks.onWarning);
   try {
+    const uncopied = task.submission.temporal ? [] : await session.readCopies();
+    warnings.push(...(await getReady(session, start)));
+    await engine.open?.();
+    hooks.onStart?.(announce(task, { ...notices, warnings: [...notices.warnings, ...uncopied] }), () => {
+      const { conditions } = engine;
+      return progressOf(task, session.schedule, { ...conditions, now: Date.now() });
+    });
     await engine.run(hooks.signal);
     warnings.push(...(await closeWorkspace(session)));
-    await seal(store, task, owned.repository);
+    if (task.state.status !== "running") await seal(store, task, owned.repository);
   } finally {
     clearTimeout(notice);
+    await engine.close?.();
     // Whoever interrupted the task knows about it.
     if (!hooks.signal?.aborted && task.state.status !== "running") tell();
     warnings.push(...(await Promise.all(notifications)).flat());

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
+import { noticeIn } from "../engine/notice.js";
 import type { Fact } from "../scheduler/events.js";
 import type { StoredEvent } from "../store/journal.js";
+import { findFollowed, follow } from "./follow.js";
 import { unixSeconds } from "./inspect.js";
-import { findTask, taskKeys, withStore } from "./lookup.js";
+import { taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
 import { readTask, type Summary, summaryOf } from "./summary.js";
 
@@ -27,8 +29,8 @@ export type EventsInput = z.infer<typeof eventsInput>;
 export async function events(raw: EventsInput): Promise<TaskEvent[]> {
   const input = checkInput(eventsInput, raw);
   const place = placeOf(input);
-  return withStore(place, (store) => {
-    const row = findTask(store, place, input.task);
+  return withStore(place, async (store) => {
+    const row = await findFollowed(store, place, input.task);
     return store
       .journal(row)
       .read(input.after, EVENTS_PER_PAGE)
@@ -44,19 +46,28 @@ const watchInput = z.strictObject({
 export type WatchInput = z.infer<typeof watchInput>;
 
 /** Passes on events until the task stops or time runs out, which leaves the summary's status `running`. */
-export async function watch(raw: WatchInput, onEvent: (event: TaskEvent) => void): Promise<Summary> {
+export async function watch(
+  raw: WatchInput,
+  onEvent: (event: TaskEvent) => void,
+  onWarning?: (message: string) => void,
+): Promise<Summary> {
   const input = checkInput(watchInput, raw);
   const place = placeOf(input);
   const deadline = Date.now() + (input.timeoutSecs ?? Infinity) * 1000;
   return withStore(place, async (store) => {
-    const row = findTask(store, place, input.task);
+    const row = await findFollowed(store, place, input.task);
     const journal = store.journal(row);
+    let told: string | undefined;
     for (
       let after = input.after ?? 0;
       ;
       await sleep(Math.min(input.intervalMs ?? POLL_MS, Math.max(0, deadline - Date.now())))
     ) {
-      const isOver = !store.hasOwner(row.id) || Date.now() >= deadline;
+      const isOver =
+        !(store.hasOwner(row.id) || (await follow(store, place, row.id))) || Date.now() >= deadline;
+      const notice = noticeIn(store.taskFolder(row.id));
+      if (notice && notice !== told && !isOver) onWarning?.(notice);
+      told = notice;
       for (const event of journal.read(after)) {
         after = event.seq;
         onEvent(taskEvent(row.id, event));

@@ -32,6 +32,8 @@ export interface AttemptView {
   /** Holds its log, and for an agent its prompt and events. */
   evidence: string;
   worktree: string | null;
+  /** On Temporal, where it ran. */
+  worker?: string;
   reused_from?: string;
   paused?: AttemptRecord["paused"];
   approver?: string;
@@ -97,6 +99,7 @@ function attemptViews(store: Store, task: StoredTask): AttemptView[] {
       paused: attempt.paused,
       approver: attempt.approver,
       worktree: attempt.directory ?? null,
+      worker: attempt.worker || undefined,
     }));
 }
 

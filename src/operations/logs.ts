@@ -10,7 +10,8 @@ import { FILES } from "../process/runner.js";
 import { hasEnded } from "../scheduler/state.js";
 import { catchUp, loadTask, type StoredTask } from "../store/stored-task.js";
 import { evidenceFolder } from "./evidence.js";
-import { findTask, taskKeys, withStore } from "./lookup.js";
+import { findFollowed } from "./follow.js";
+import { taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
 
 const POLL_MS = 100;
@@ -67,7 +68,7 @@ export async function logs(raw: LogsInput, write: Write, seek?: Seek): Promise<v
   const input = checkInput(logsInput, raw);
   const place = placeOf(input);
   await withStore(place, async (store) => {
-    const task = loadTask(store, findTask(store, place, input.task));
+    const task = loadTask(store, await findFollowed(store, place, input.task));
     const { id } = task.row;
     const at = findAction(task, input.step);
     const step = task.state.steps[at]!;
@@ -77,11 +78,14 @@ export async function logs(raw: LogsInput, write: Write, seek?: Seek): Promise<v
         "leave out --prompt",
       );
     }
+    const fetchLogs =
+      task.submission.temporal && (await import("./temporal/live-logs.js")).liveLogs(store, task.row, place);
     const first = input.attempt ?? Math.max(1, step.attempts.length);
     let [attempt, offset] = [first, 0];
     for (let mayGoOn = true; mayGoOn; ) {
       mayGoOn = input.follow === true && store.hasOwner(id);
       catchUp(store, task);
+      if (step.status === "running") await fetchLogs?.();
       for (
         ;
         attempt <= Math.min(step.attempts.length, input.attempt ?? Infinity);

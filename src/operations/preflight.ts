@@ -3,7 +3,7 @@ import { AGENTS } from "../agents/registry.js";
 import { roleOf } from "../plan/action.js";
 import { fallbackChain } from "../plan/fallbacks.js";
 import { fallbacksAt, type PlanGraph } from "../plan/graph.js";
-import { isAction } from "../plan/plan.js";
+import { isAction, type Step } from "../plan/plan.js";
 import { quote, Refusal } from "../plan/refusal.js";
 import { findProgram } from "../process/environment.js";
 import { executorOf, providerOf } from "../settings/executor.js";
@@ -81,15 +81,23 @@ export function checkAgents(
 
 /** Refuses a step that would fail late. */
 export function checkPlan(graph: PlanGraph, settings: Settings, hostEnv: NodeJS.ProcessEnv): void {
-  const steps = graph.steps.filter(isAction);
-  if (!settings.allow_commands && settings.workspace?.setup && graph.plan.folder === undefined)
+  checkSteps(
+    graph.steps,
+    graph.plan.folder === undefined ? settings : { ...settings, workspace: {} },
+    hostEnv,
+  );
+}
+
+/** Without `hostEnv`, they are to run on another machine. */
+export function checkSteps(steps: readonly Step[], settings: Settings, hostEnv?: NodeJS.ProcessEnv): void {
+  if (!settings.allow_commands && settings.workspace?.setup)
     throw new Refusal(
       "workspace.setup is a command, and settings have allow_commands = false",
       "allow commands, or remove it",
     );
-  for (const step of steps) {
+  for (const step of steps.filter(isAction)) {
     const { id, do: action } = step;
-    const fault = environmentFault(step, hostEnv);
+    const fault = hostEnv && environmentFault(step, hostEnv);
     if (fault) throw new Refusal(fault.message, fault.hint);
     if (
       !settings.allow_commands &&

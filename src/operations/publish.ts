@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { Archive } from "../audit/archive.js";
-import { pushRecord, REMOTE } from "../audit/published.js";
+import { REMOTE } from "../audit/published.js";
 import { planHashesOf } from "../audit/record.js";
-import { withoutOutputs } from "../audit/redaction.js";
-import { parsePlan } from "../plan/parse.js";
+import { publishRecord } from "../audit/redaction.js";
 import { Refusal } from "../plan/refusal.js";
 import { Repository } from "../workspace/repository.js";
-import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
+import { findFollowed } from "./follow.js";
+import { type TaskInput, taskInput, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
 
 /** What was sent. */
@@ -27,18 +27,17 @@ export async function publish(raw: TaskInput): Promise<Publication> {
   const input = checkInput(taskInput, raw);
   const place = placeOf(input);
   return withStore(place, async (store) => {
-    const row = findTask(store, place, input.task);
+    const row = await findFollowed(store, place, input.task);
     if (store.hasOwner(row.id))
       throw new Refusal(`task ${row.id} is still running`, "wait for it with `horde watch`", "failed");
     const open = (root: string): Promise<Repository> => Repository.open(root, place.env);
     const repository = await open(existsSync(row.repo) ? row.repo : place.repo);
     const record = (await new Archive(store, repository, open).record(row.id))!;
-    const plans = new Map(planHashesOf(record).map((hash) => [hash, parsePlan(store.blobs.get(hash))]));
-    const sent = await pushRecord(repository, withoutOutputs(record, plans), (hash) => store.blobs.get(hash));
+    const sent = await publishRecord(repository, record, store.blobs);
     return {
       task: row.id,
       remote: REMOTE,
-      plans: [...plans.keys()],
+      plans: planHashesOf(record),
       attempts: record.attempts.length,
       commits: record.commits.length,
       ...sent,

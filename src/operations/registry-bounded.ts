@@ -1,9 +1,11 @@
 /** A call has one answer, so what streams or waits on the command line is given an end here. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { events, eventsInput } from "./events.js";
+import { findFollowed } from "./follow.js";
 import { logs, logsInput } from "./logs.js";
-import { findTask, type TaskInput, withStore } from "./lookup.js";
+import { type TaskInput, withStore } from "./lookup.js";
 import { placeOf } from "./operation.js";
 import { offer } from "./registry-arguments.js";
 import { type Driving, startDetached } from "./registry-detached.js";
@@ -22,7 +24,7 @@ function waitFor(input: TaskInput, seconds = WAIT_SECONDS, signal?: AbortSignal)
   const place = placeOf(input);
   const deadline = Date.now() + seconds * 1000;
   return withStore(place, async (store) => {
-    const { id } = findTask(store, place, input.task);
+    const { id } = await findFollowed(store, place, input.task);
     while (store.hasOwner(id) && Date.now() < deadline && !signal?.aborted) await sleep(POLL_MS);
     return { ...input, task: id };
   });

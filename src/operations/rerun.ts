@@ -10,7 +10,8 @@ import type { Submission } from "../store/stored-task.js";
 import { Project } from "./compile.js";
 import type { RunHooks } from "./drive.js";
 import { suggest } from "./errors.js";
-import { findTask, taskKeys, withStore } from "./lookup.js";
+import { findFollowed } from "./follow.js";
+import { taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
 import { prepare, runInput, runPrepared } from "./run.js";
 import type { Summary } from "./summary.js";
@@ -60,8 +61,8 @@ function withFollowers(graph: PlanGraph, names: string[]): string[] {
 export async function rerun(raw: RerunInput, hooks: RunHooks = {}): Promise<Summary> {
   const { task: name, from = [], failed = false, ...input } = checkInput(rerunInput, raw);
   const here = placeOf(input);
-  const row = await withStore(here, (store) => {
-    const found = findTask(store, here, name);
+  const row = await withStore(here, async (store) => {
+    const found = await findFollowed(store, here, name);
     if (!store.hasOwner(found.id)) return found;
     throw new Refusal(
       `task ${found.id} is still running`,

@@ -35,7 +35,8 @@ const settingsOf = ({ store, task }: Owned): Settings => JSON.parse(store.blobs.
 
 /** Checks the agents of the steps that have not ended, and of those in `reopened`. */
 export function checkRemainingAgents(owned: Owned, reopened: number[]): AgentChoice[] {
-  const { graph, state } = owned.task;
+  const { graph, state, submission } = owned.task;
+  if (submission.temporal) return [];
   const [settings, again] = [settingsOf(owned), new Set(reopened)];
   const written = graphOf(graph.plan);
   // A body has no state of its own. It may run again while the group that repeats it has not ended.

@@ -11,7 +11,7 @@ import { quote, Refusal } from "../plan/refusal.js";
 import type { Settings } from "../settings/schema.js";
 import { checkBudget } from "./budget-check.js";
 import type { Place } from "./operation.js";
-import { checkAgents, checkPlan, rolesOf } from "./preflight.js";
+import { checkAgents, checkPlan, checkSteps, rolesOf } from "./preflight.js";
 
 const invalid = (message: string, hint = "leave it out"): Finding => ({
   code: "invalid-value",
@@ -45,7 +45,12 @@ function describe({ site, code, message, hint }: Problem): string {
 }
 
 /** Checks added steps as `run` checks a template: the compiler first, then whether they could run here. */
-export function reviserFor(settings: Settings, place: Place, hostEnv: NodeJS.ProcessEnv): Reviser {
+export function reviserFor(
+  settings: Settings,
+  place: Place,
+  hostEnv: NodeJS.ProcessEnv,
+  runsHere: boolean,
+): Reviser {
   return ({ graph, parent, raw, planner, budget }) => {
     const source = sourceOf("steps", "");
     const found: Problem[] = [];
@@ -76,6 +81,10 @@ export function reviserFor(settings: Settings, place: Place, hostEnv: NodeJS.Pro
         "fix these, and send all the steps again",
       );
 
+    if (!runsHere) {
+      checkSteps(pinned.plan.steps, settings);
+      return { ...pinned, warnings: problems.map(describe) };
+    }
     const revised = graphOf(pinned.plan);
     const isNew = (at: number): boolean => at >= graph.plan.steps.length;
     const newRoles = rolesOf(revised, settings, isNew);

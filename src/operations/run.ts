@@ -6,6 +6,7 @@ import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { canonicalJson } from "../plan/hash.js";
 import { isAction, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
+import { slotsOf } from "../settings/executor.js";
 import { type Settings, settingsKeys } from "../settings/schema.js";
 import type { Store } from "../store/store.js";
 import { loadTask, type StoredTask, type Submission } from "../store/stored-task.js";
@@ -18,11 +19,14 @@ import { someOf } from "./errors.js";
 import { lockedPins, lockProblems } from "./lock-check.js";
 import { withStore } from "./lookup.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
-import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
+import { checkAgents, checkPlan, checkSteps, rolesOf, withDefaultProvider } from "./preflight.js";
 import { hostEnvOf } from "./settings.js";
 import { pinSkills } from "./skills.js";
 import { checkExpectedHash, uncommittedWarning } from "./start-checks.js";
 import type { Summary } from "./summary.js";
+
+/** Temporal lets a workflow have 2,000 activities open. */
+const MOST_AT_ONCE = { folder: 256, temporal: 1000 };
 
 export const runInput = z.strictObject({
   ...placeKeys,
@@ -31,7 +35,9 @@ export const runInput = z.strictObject({
   template: z.optional(templateKey),
   base: z.optional(z.string().check(z.minLength(1))),
   /** Zero is a YAML file's own default, which is no limit. */
-  concurrency: z.optional(z.int().check(z.gte(0), z.lte(256))),
+  concurrency: z.optional(z.int().check(z.gte(0), z.lte(MOST_AT_ONCE.temporal))),
+  /** The HOST:PORT of a Temporal server, whose workers are to run it. */
+  temporal: z.optional(z.string()),
   /** Start nothing unless the plan has this hash. */
   expect: z.optional(z.string()),
   /** Run although a template differs from the lock file. The record says so. */
@@ -67,17 +73,25 @@ function checkLock(place: Place, pins: Record<string, string>, unlocked: boolean
   );
 }
 
-export function concurrencyOf({ concurrency, base }: RunInput, plan: Plan, settings: Settings): number {
-  if (plan.slots === undefined)
-    return checkInput(z.strictObject({ concurrency: settingsKeys.concurrency }), {
-      concurrency: concurrency ?? settings.concurrency,
-    }).concurrency;
-  if (base)
+export function concurrencyOf(
+  { concurrency, base, temporal }: RunInput,
+  plan: Plan,
+  settings: Settings,
+): number {
+  if (plan.slots !== undefined && base)
     throw new Refusal(
       "this file works in its own folder, not on a branch, so it has no --base",
       "leave it out",
     );
-  return concurrency || plan.slots;
+  const range = (most: number) => z.int().check(z.gte(1), z.lte(most));
+  const [allowed, value] =
+    plan.slots === undefined
+      ? [
+          temporal === undefined ? settingsKeys.concurrency : range(MOST_AT_ONCE.temporal),
+          concurrency ?? settings.concurrency,
+        ]
+      : [range(Math.max(MOST_AT_ONCE.folder, concurrency ? 0 : plan.slots)), concurrency || plan.slots];
+  return checkInput(z.strictObject({ concurrency: allowed }), { concurrency: value }).concurrency;
 }
 
 export async function prepare(
@@ -93,7 +107,10 @@ export async function prepare(
   const lockWarnings = checkLock(place, lockedPins(plan), input.unlocked ?? false);
   const path = project.pathOf(target);
   const source = path === undefined ? target : displayPath(path, place.repo);
-  const roles = rolesOf(graph, project.settings);
+  const onTemporal = input.temporal === undefined ? undefined : await import("./temporal/checks.js");
+  onTemporal?.checkPortable(plan);
+  // Workers choose and check their own agents.
+  const roles = onTemporal ? [] : rolesOf(graph, project.settings);
   const skills = pinSkills(plan, project.settings, place.repo);
   const settings = {
     ...(skills.contents.length > 0 && { pinned_skills: skills.pinned }),
@@ -101,7 +118,8 @@ export async function prepare(
     concurrency: concurrencyOf(input, plan, project.settings),
   };
   const hostEnv = hostEnvOf(place);
-  checkPlan(graph, settings, hostEnv);
+  if (onTemporal) checkSteps(plan.steps, settings);
+  else checkPlan(graph, settings, hostEnv);
   const agents = checkAgents(settings, roles, place, hostEnv);
   const warnings = [...lockWarnings, ...checkBudget(plan.budget ?? {}, settings, roles)];
 
@@ -140,11 +158,13 @@ export async function prepare(
     const { checkDelivery } = await import("./delivery-checks.js");
     await checkDelivery(graph, settings, repository, base, baseWasGiven, hostEnv);
   }
+  const checked = await onTemporal?.checkFleet(input.temporal!, place, repository, slotsOf(settings));
   return {
     ...prepared,
+    submission: { ...submission, temporal: checked?.fleet },
     base,
     repository,
-    notices: { agents, diagnostics, warnings: [...warnings, ...leftOut] },
+    notices: { agents, diagnostics, warnings: [...warnings, ...leftOut, ...(checked?.warnings ?? [])] },
   };
 }
 

@@ -1,4 +1,7 @@
 import { join } from "node:path";
+import type { DeskOptions } from "../engine/desk.js";
+import type { Engine } from "../engine/engine.js";
+import { LocalEngine } from "../engine/local.js";
 import { Session } from "../engine/session.js";
 import type { StoredEvent } from "../store/journal.js";
 import type { Store } from "../store/store.js";
@@ -35,24 +38,43 @@ export async function ownedTask(store: Store, task: StoredTask, place: Place): P
 }
 
 /** Gives the engine what it may not import: the compiler, and audit. */
-export function sessionFor({ place, ...owned }: Owned, onEvent?: (event: StoredEvent) => void): Session {
+export function deskFor({ place, ...owned }: Owned): DeskOptions {
   const { store, task, repository, hostEnv } = owned;
   const publishRecord = async (): Promise<void> => {
-    const [{ pushRecord }, { recordOf }] = await Promise.all([
-      import("../audit/published.js"),
+    const [{ publishRecord }, { recordOf }] = await Promise.all([
+      import("../audit/redaction.js"),
       import("../audit/seal.js"),
     ]);
-    await pushRecord(repository, await recordOf(task, repository), (hash) => store.blobs.get(hash));
+    await publishRecord(repository, await recordOf(task, repository), store.blobs);
   };
-  return new Session({
+  return {
     ...owned,
-    onEvent,
     bin: PROGRAM,
     publishRecord,
     startWorkflow: async (name, input) =>
       (await import("./start-workflow.js")).startWorkflow({ ...owned, place }, name, input),
-    reviserFor: (settings) => reviserFor(settings, place, hostEnv),
-  });
+    reviserFor: (settings) => reviserFor(settings, place, hostEnv, !task.submission.temporal),
+  };
+}
+
+export function sessionFor(owned: Owned, onEvent?: (event: StoredEvent) => void): Session {
+  return new Session({ ...deskFor(owned), onEvent });
+}
+
+/** Refuses if the task's engine cannot be reached. It has started nothing yet. */
+export async function engineFor(
+  session: Session,
+  { store, place }: Owned,
+  warn: (message: string) => void = () => {},
+): Promise<Engine> {
+  const { temporal, rerun } = session.submission;
+  if (!temporal)
+    return new LocalEngine(
+      session,
+      rerun && new (await import("../engine/reuse/reuse.js")).Reuse(session, store, rerun),
+    );
+  const server = await (await import("./temporal/access.js")).reachServer(temporal, place);
+  return new (await import("../engine/temporal/engine.js")).TemporalEngine(session, server, warn);
 }
 
 /** What keeps the records of a task's own format, if it has any. */

@@ -22,6 +22,7 @@ const TOP: Record<keyof typeof settingsKeys, string> = {
   mcp_servers: "The MCP servers whose tools such steps call.",
   limits: "Caps that a repository or a flag cannot raise.",
   delivery: "How a delivery step opens and merges a pull request.",
+  temporal: "How to be let in by the server that --temporal names. Only in your own settings.",
   notify: "Where to send a task's events.",
 };
 
@@ -74,6 +75,15 @@ const descriptions = {
     poll_seconds: "The time between two questions to GitHub or to health_url.",
     checks_wait_seconds: "How long a pull request without checks is watched for some to appear.",
     environment: "The environment that the pull request names.",
+  }),
+  ...under("temporal", {
+    namespace: "The namespace of tasks and workers. Without one, it is default.",
+    tls: "Whether to use TLS. Each of the other keys but namespace turns it on.",
+    api_key_env: "The name of the variable that holds the API key.",
+    ca_file: "A PEM file with the authority that signed the server's certificate.",
+    cert_file: "A PEM file with this machine's certificate, for mutual TLS.",
+    key_file: "A PEM file with that certificate's key.",
+    server_name: "The name in the server's certificate, if it is not the one in the address.",
   }),
   ...under("notify", {
     webhook: "The URL to post to.",

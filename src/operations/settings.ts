@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Problem, Report } from "../compiler/diagnostic.js";
+import { isError, locateAll } from "../compiler/diagnostic.js";
 import { checkFallbacks } from "../compiler/roles.js";
 import { readTable } from "../formats/table.js";
 import { displayPath, readTextFile, withoutBom } from "../formats/text-file.js";
@@ -18,6 +19,7 @@ import {
   settingsKeys,
 } from "../settings/schema.js";
 import { overreach } from "../settings/trust.js";
+import { InvalidFiles } from "./errors.js";
 import type { Place } from "./operation.js";
 
 export const REPOSITORY_FILES = [".horde.toml", ".horde/horde.toml"];
@@ -109,4 +111,15 @@ export function hostEnvOf(place: Place): NodeJS.ProcessEnv {
   const { text, fault } = readTextFile(path);
   if (fault) throw new Refusal(`${path}: ${fault.message}`, String(fault.hint));
   return { ...parseEnv(withoutBom(text)), ...place.env };
+}
+
+export async function invalidSettings(problems: Problem[]): Promise<InvalidFiles> {
+  // The faulty line may be a key that was pasted into the file.
+  return new InvalidFiles((await locateAll(problems)).map((diagnostic) => ({ ...diagnostic, excerpt: "" })));
+}
+
+export async function validSettings(place: Place): Promise<Settings> {
+  const { settings, problems } = loadSettings(place);
+  if (problems.some(isError)) throw await invalidSettings(problems);
+  return settings;
 }

@@ -6,6 +6,7 @@ import type { Request } from "../store/inbox.js";
 import { loadTask } from "../store/stored-task.js";
 import { askOwner } from "./ask-owner.js";
 import { startOwner } from "./background.js";
+import { follow } from "./follow.js";
 import { findTask, type TaskInput, withStore } from "./lookup.js";
 import { placeOf } from "./operation.js";
 import { ownedTask, sessionFor } from "./session.js";
@@ -20,10 +21,12 @@ export async function steer<T>(
     const row = findTask(store, place, input.task);
     let mustGoOn = false;
     const answerHere = async (): Promise<void> => {
+      if (await follow(store, place, row.id)) return;
       const lock = await store.own(row.id, 0);
       if (!lock) return;
       try {
         const task = loadTask(store, row);
+        if (task.submission.temporal && task.state.status === "running") return;
         const before = task.seq;
         const session = sessionFor(await ownedTask(store, task, place));
         session.noteDeathFirst();

@@ -12,8 +12,10 @@ import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state
 import type { Store, TaskRow } from "../store/store.js";
 import { folderOf, loadTask, type StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
-import { findTask, type TaskInput, taskInput, withStore } from "./lookup.js";
+import { findForViewing } from "./follow.js";
+import { type TaskInput, taskInput, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
+import { fleetWarnings } from "./temporal/warnings.js";
 
 export interface StepSummary {
   name: string;
@@ -74,7 +76,7 @@ export function readTask(store: Store, row: TaskRow): StoredTask {
   // Asked first: an owner writes its last event before it lets go.
   const hasOwner = store.hasOwner(row.id);
   const task = loadTask(store, row);
-  if (task.state.status === "running" && !hasOwner && !store.hasOwner(row.id))
+  if (task.state.status === "running" && !task.submission.temporal && !hasOwner && !store.hasOwner(row.id))
     task.state.status = "interrupted";
   return task;
 }
@@ -173,7 +175,7 @@ function workspaceOf(store: Store, { state: { workspace } }: StoredTask): Summar
 export function summaryOf(store: Store, task: StoredTask, alsoWarned: string[] = []): Summary {
   const { row, graph, state } = task;
   const outputs: [string, Json][] = [];
-  const warnings = [...failedUndos(graph, state), ...alsoWarned];
+  const warnings = [...failedUndos(graph, state), ...fleetWarnings(store, task), ...alsoWarned];
   if (state.status === "cancelled" && hasUndosLeft(graph, state))
     warnings.push(
       `its finished steps are not all undone yet; see how far that is with \`horde inspect ${row.id}\`, and if it has stopped, run \`horde cancel ${row.id}\` again`,
@@ -223,8 +225,8 @@ export function taskView<T>(
   return async (raw): Promise<Awaited<T>> => {
     const input = checkInput(taskInput, raw);
     const place = placeOf(input);
-    return await withStore(place, (store) =>
-      view(store, readTask(store, findTask(store, place, input.task)), place.env),
+    return await withStore(place, async (store) =>
+      view(store, readTask(store, await findForViewing(store, place, input.task)), place.env),
     );
   };
 }

@@ -11,7 +11,7 @@ export interface AttemptId {
 
 /** What an attempt puts on record while it runs, so that a crash loses none of it. */
 export interface Checkpoint {
-  /** On Temporal, the worker that has it. */
+  /** On Temporal, the worker that has it. Empty once that has given it back. */
   worker?: string;
   /** The worktree that it was given, and the commit that was checked out there. */
   directory?: string;

@@ -83,6 +83,15 @@ export const settingsKeys = {
     checks_wait_seconds: seconds,
     environment: name,
   }),
+  temporal: table({
+    namespace: name,
+    tls: z.boolean(),
+    api_key_env: variable,
+    ca_file: name,
+    cert_file: name,
+    key_file: name,
+    server_name: name,
+  }),
   notify: table({
     webhook: url,
     webhook_env: variable,

@@ -31,6 +31,7 @@ export function overreach(file: SettingsFile, user: Settings): Overreach[] {
     a !== undefined && JSON.stringify(a) !== JSON.stringify(b ?? false);
 
   refuse(file.providers, "set providers", "providers");
+  refuse(file.temporal, "say how to reach Temporal", "temporal");
   refuse(file.pass_env, "pass on environment variables", "pass_env");
   refuse(
     (file.concurrency ?? 0) > user.concurrency,

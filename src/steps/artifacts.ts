@@ -11,11 +11,13 @@ async function* masked(path: string, masker: Masker): AsyncIterable<Buffer> {
   yield mask.end();
 }
 
-function faultOf(path: string, directory: string): string | undefined {
+function faultOf(path: string, directory: string, largestMib = Infinity): string | undefined {
   if (!existsSync(path)) return "is missing; the step must write it, or artifacts must not list it";
   if (!isWithin(realpathSync(path), realpathSync(directory)))
     return "is a link that leaves the workspace; copy the file instead";
   if (!statSync(path).isFile()) return "is not a file; list a folder's files, or archive it";
+  if (statSync(path).size > largestMib * 2 ** 20)
+    return `is larger than ${largestMib} MiB, and cannot travel through origin; have the step upload it elsewhere`;
   try {
     accessSync(path, constants.R_OK);
     return undefined;
@@ -45,7 +47,7 @@ export async function storeArtifacts(attempt: Attempt, directory: string): Promi
   const stored: [string, string][] = [];
   const faults: string[] = [];
   for (const name of attempt.action.artifacts) {
-    const fault = faultOf(join(directory, name), directory);
+    const fault = faultOf(join(directory, name), directory, attempt.task.largestArtifactMib);
     if (fault) faults.push(`the artifact ${name} ${fault}`);
     else stored.push([name, await storeFile(attempt, join(directory, name))]);
   }

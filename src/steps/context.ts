@@ -3,7 +3,7 @@ import type { Action } from "../plan/action.js";
 import type { AttemptId, AttemptRecord, Blobs, Checkpoint } from "../plan/attempt.js";
 import type { ActionStep, Json, OutputRef } from "../plan/plan.js";
 import type { WorkerOperation } from "../plan/worker-operations.js";
-import type { Runner } from "../process/runner.js";
+import { FILES, type Runner } from "../process/runner.js";
 import type { Settings } from "../settings/schema.js";
 import type { Branch } from "../workspace/branch.js";
 import type { Provenance } from "../workspace/message.js";
@@ -35,6 +35,8 @@ export interface TaskContext extends Provenance {
   repository: Repository;
   branch: Branch;
   pool: Pool;
+  /** Set where artifacts have to travel. */
+  largestArtifactMib?: number;
   /** The values in the files that its worktrees get. */
   copiedSecrets: string[];
   /** The executable of horde, and its data folder. */
@@ -115,6 +117,9 @@ export interface Attempt extends Assignment {
   /** The message to fail with, once time has run out. */
   timedOut(): string | undefined;
 }
+
+/** The files in an attempt's folder that are there for people to read. */
+export const READABLE_FILES = [FILES.prompt, FILES.followUp, FILES.log];
 
 export function attemptFolder(taskFolder: string, { step, attempt }: AttemptId): string {
   return join(taskFolder, "steps", stepSlug(step), String(attempt));

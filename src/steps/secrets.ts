@@ -11,7 +11,9 @@ export function maskerFor(settings: Settings, hostEnv: NodeJS.ProcessEnv): Maske
   const keys = executors.flatMap((executor) =>
     executor.kind in AGENTS ? AGENTS[executor.kind].secretNames(executor) : [],
   );
-  const named = Object.values(settings.providers).flatMap((provider) => provider.api_key_env ?? []);
+  const named = [...Object.values(settings.providers), settings.temporal].flatMap(
+    (each) => each?.api_key_env ?? [],
+  );
   return new Masker([
     ...Object.values(pick(hostEnv, [...keys, ...named, ...GITHUB_TOKENS, ...settings.pass_env])),
     ...proxyPasswords(hostEnv),

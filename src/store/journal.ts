@@ -70,6 +70,13 @@ export class Journal {
     if (events.length > 0) this.#append(events, status);
   }
 
+  /** The `seq` of the event with which the task last began to run. */
+  latestStart(): number {
+    const query =
+      "SELECT max(seq) FROM events WHERE task = ? AND kind IN ('task.submitted', 'task.resumed', 'task.rolling_back')";
+    return this.database.prepare(query).pluck().get(this.task) as number;
+  }
+
   read(after = 0, limit = -1): StoredEvent[] {
     const query =
       "SELECT seq, kind, step, attempt, data, at FROM events WHERE task = ? AND seq > ? ORDER BY seq LIMIT ?";

@@ -13,7 +13,7 @@ import { Leases } from "./leases.js";
 import { acquire, isHeld, type Lock } from "./lock.js";
 import { Records } from "./records.js";
 import { Runs } from "./runs.js";
-import type { NewTask, Submission, TaskRow } from "./task-row.js";
+import { isAway, type NewTask, type Submission, type TaskRow } from "./task-row.js";
 import { WorkItems } from "./work-items.js";
 
 export type { TaskRow };
@@ -159,12 +159,12 @@ export class Store {
       .all(hash) as string[];
   }
 
-  /** The status right now: a task whose owner is dead is interrupted. */
+  /** The status right now: a task whose owner is dead is interrupted, unless it runs elsewhere. */
   statusOf(task: Pick<TaskRow, "id" | "status">): TaskStatus {
     if (task.status !== "running" || this.hasOwner(task.id)) return task.status;
     // The owner may have ended the task and left since the status was read.
-    const { status } = this.withPrefix(task.id)[0]!;
-    return status === "running" ? "interrupted" : status;
+    const row = this.withPrefix(task.id)[0]!;
+    return row.status === "running" && !isAway(row) ? "interrupted" : row.status;
   }
 
   journal(task: TaskRow): Journal {

@@ -21,6 +21,8 @@ export interface Submission {
   depth?: number;
   /** From the server: the workflow's `templates` at the time, a digest of the request's input, and the work item. */
   served?: { templates: string[]; input: string; item?: string };
+  /** The server that runs it, and the name under which its workers know the repository. */
+  temporal?: { address: string; namespace: string; project: string };
   rerun?: {
     of: string;
     /** The steps that run again whatever their basis. */
@@ -49,3 +51,7 @@ export interface TaskRow extends NewTask {
   /** A `Submission`, as JSON. */
   submission: string;
 }
+
+/** It runs on Temporal, for all that this store knows. Its owner here only follows it, and nobody else may journal for it. */
+export const isAway = ({ status, submission }: TaskRow): boolean =>
+  status === "running" && (JSON.parse(submission) as Submission).temporal !== undefined;

@@ -39,6 +39,8 @@ export interface GitOptions {
   allow?: number[];
   /** It talks to a remote, and may have to ask the user for a password. */
   interactive?: true;
+  /** Not for an interactive call. */
+  timeoutSeconds?: number;
 }
 
 export interface GitResult {
@@ -115,10 +117,10 @@ export class Git {
     name: string,
     program: string,
     args: string[],
-    { input, env, allow = [], interactive }: GitOptions = {},
+    { input, env, allow = [], interactive, timeoutSeconds }: GitOptions = {},
   ): Promise<GitResult> {
     const { execa } = await import("execa");
-    const result = await execa(program, args, {
+    const child = execa(program, args, {
       cwd: this.cwd,
       env: { ...this.env, ...(interactive && { GIT_TERMINAL_PROMPT: undefined }), ...env },
       extendEnv: false,
@@ -130,6 +132,14 @@ export class Git {
       // Ctrl-C goes to the terminal's whole group, and must not cut a git command in half.
       detached: !interactive,
     });
+    let isOverdue = false;
+    // The whole group, since a transport that hangs would keep git's pipes open.
+    const giveUp = (): void => {
+      isOverdue = child.exitCode === null && process.kill(-child.pid!, "SIGTERM");
+    };
+    const timer = timeoutSeconds === undefined ? undefined : setTimeout(giveUp, timeoutSeconds * 1000);
+    const result = await child.finally(() => clearTimeout(timer));
+    if (isOverdue) throw new GitError(name, `no answer within ${timeoutSeconds} s`);
     const code = result.exitCode ?? -1;
     const stderr = Buffer.from(result.stderr ?? []).toString();
     // Whatever its exit code: that may be one of the allowed answers, and a forced checkout ends well without its files.

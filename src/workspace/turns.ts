@@ -8,3 +8,24 @@ export class Turns {
     return result;
   }
 }
+
+/** Runs a job one at a time, each time for all who have asked since it last began. */
+export class Rounds<Item, Result> {
+  readonly #turns = new Turns();
+  #next: { items: Item[]; result: Promise<Result> } | undefined;
+
+  constructor(private readonly job: (items: Item[]) => Promise<Result>) {}
+
+  join(item: Item): Promise<Result> {
+    const items = this.#next?.items ?? [];
+    items.push(item);
+    this.#next ??= {
+      items,
+      result: this.#turns.take(() => {
+        this.#next = undefined;
+        return this.job(items);
+      }),
+    };
+    return this.#next.result;
+  }
+}

@@ -4,8 +4,16 @@ import { dirname, join } from "node:path";
 import { findProgram } from "../../src/process/environment.js";
 
 /** The oldest releases that have every flag the tests use, as major and minor. */
-const OLDEST = { gh: [2, 40], "docker-compose": [2, 24], "git-lfs": [3, 0], git: [2, 45] } as const;
+const OLDEST = {
+  gh: [2, 40],
+  "docker-compose": [2, 24],
+  "git-lfs": [3, 0],
+  git: [2, 45],
+  temporal: [1, 31],
+} as const;
 type Name = keyof typeof OLDEST;
+
+const PACKAGES = { temporal: "temporalio-cli" };
 
 const INSTALLED = join(import.meta.dirname, "node_modules", ".programs");
 
@@ -13,9 +21,10 @@ function isRecent(name: Name, file: string): boolean {
   const { stdout } = spawnSync(file, ["--version"], { encoding: "utf8", env: { PATH: process.env.PATH } });
   // conda-forge's build of Compose does not know its version.
   if (/^Docker Compose version dev$/m.test(stdout ?? "")) return true;
+  // Nor does its build of Temporal's command, which names the server's after it.
   const [major = 0, minor = 0] =
     /(\d+)\.(\d+)\.\d+/
-      .exec(stdout ?? "")
+      .exec((stdout ?? "").replace(/^.*\(Server/, ""))
       ?.slice(1)
       .map(Number) ?? [];
   return major > OLDEST[name][0] || (major === OLDEST[name][0] && minor >= OLDEST[name][1]);
@@ -27,7 +36,9 @@ function install(name: Name, link: string): void {
   const own = mkdtempSync(join(INSTALLED, `${name}-`));
   const prefix = join(own, "prefix");
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"];
-  const { status, error, stderr } = spawnSync("micromamba", [...args, name], { encoding: "utf8" });
+  const { status, error, stderr } = spawnSync("micromamba", [...args, PACKAGES[name] ?? name], {
+    encoding: "utf8",
+  });
   if (status !== 0 || !isRecent(name, join(prefix, "bin", name))) {
     rmSync(own, { recursive: true, force: true });
     throw new Error(

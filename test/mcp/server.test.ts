@@ -12,6 +12,7 @@ test("an operator gets every command as a tool, with a draft 7 schema in snake_c
   const names = tools.map(({ name }) => name);
   const commands = COMMANDS.map(({ usage }) => usage.split(" ")[0].replaceAll("-", "_"));
   expect(commands.filter((name) => !names.includes(name))).toEqual([
+    "worker",
     "serve",
     "start",
     "stop",

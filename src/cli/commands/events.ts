@@ -1,7 +1,7 @@
 import { EVENTS_PER_PAGE, events, type TaskEvent, watch } from "../../operations/events.js";
 import type { TaskStatus } from "../../operations/types.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { colorsFor, fittedTable, writeLines } from "../terminal.js";
+import { colorsFor, fittedTable, plain, writeLines } from "../terminal.js";
 import { clockTime, describeEvent } from "../views/events.js";
 import { summaryLines } from "../views/summary.js";
 
@@ -28,7 +28,9 @@ export const watchCommand: Handler = async (invocation) => {
       wantsJson ? [JSON.stringify(event)] : words ? [`${clockTime(event.created)} ${words}`] : [],
     );
   };
-  const summary = await watch({ ...invocation.task, after, intervalMs, timeoutSecs }, onEvent);
+  const summary = await watch({ ...invocation.task, after, intervalMs, timeoutSecs }, onEvent, (message) =>
+    writeLines(process.stderr, [`warning: ${plain(message)}`]),
+  );
   const closing = (kind: string, data: unknown): string =>
     JSON.stringify({ seq: null, task: summary.task, kind, data, created: Math.floor(Date.now() / 1000) });
   if (wantsJson && !summary.terminal) {

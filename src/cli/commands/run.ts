@@ -16,6 +16,7 @@ function startOptions(invocation: Invocation): RunInput {
     concurrency: invocation.number("concurrency"),
     expect: invocation.text("expect"),
     unlocked: invocation.flag("unlocked"),
+    temporal: invocation.text("temporal"),
   };
 }
 

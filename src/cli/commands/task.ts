@@ -27,13 +27,14 @@ function inspectionLines({ task, attempts }: Inspection, colors: Colors): string
     ]),
     ["Settings", task.settings_hash],
   ];
-  const rows = attempts.map(({ step, number, state, role, model, commit, usage }) => [
+  const rows = attempts.map(({ step, number, state, role, model, commit, usage, worker }) => [
     brief(step, 50),
     `#${number}`,
     painted(state, colors),
     plain([role, model].filter(Boolean).join(" on ")),
     commit?.slice(0, 10) ?? "",
     usage?.cost_usd ? dollars(usage.cost_usd) : "",
+    colors.dim(plain(worker ?? "")),
   ]);
   const attemptLines = table(rows).flatMap((line, index) => {
     const { error, artifacts } = attempts[index]!;

@@ -3,6 +3,7 @@ import { type CommandSpec, type Option, VALUES } from "./spec.js";
 const NOTE: Option = ["--note <text>", "Why; later steps get it as the approval's result"];
 const BASE: Option = ["--base <revision>", "The commit to start from (default: HEAD)"];
 const VERBOSE: Option = ["-v, --verbose", "Print the prompts and the log of each attempt as it ends"];
+const TEMPORAL: Option = ["--temporal <address>", "Have the workers of this Temporal server run it"];
 const START: Option[] = [
   ["--concurrency <n>", "How many steps may run at once"],
   ["--expect <hash>", "Start nothing unless the plan has this hash"],
@@ -17,6 +18,7 @@ export const RUNNING: CommandSpec[] = [
       ...VALUES,
       BASE,
       ...START,
+      TEMPORAL,
       VERBOSE,
       ["--dry-run", "Show what would run, and each prompt; start nothing"],
     ],
@@ -35,6 +37,7 @@ export const RUNNING: CommandSpec[] = [
       ...VALUES,
       BASE,
       ...START,
+      TEMPORAL,
     ],
     examples: ['horde submit "Add CSV export" --template nextjs'],
     load: async () => (await import("../commands/run.js")).submitCommand,
@@ -89,5 +92,20 @@ export const RUNNING: CommandSpec[] = [
     description: "Stop a task and keep its work",
     examples: ["horde cancel last"],
     load: async () => (await import("../commands/run.js")).cancelCommand,
+  },
+  {
+    usage: "worker",
+    description: "In a clone, run the steps of tasks that were started with --temporal",
+    options: [
+      ["--temporal <address>", "The Temporal server, as HOST:PORT"],
+      ["--concurrency <n>", "How many steps it runs at once (default: the setting concurrency)"],
+      ["--roles <a,b>", "The agents' roles that it takes (default: each whose agent is here)"],
+    ],
+    examples: [
+      "horde worker --temporal localhost:7233",
+      "horde worker --temporal localhost:7233 --concurrency 2 --roles reviewer",
+    ],
+    raw: true,
+    load: async () => (await import("../commands/worker.js")).workerCommand,
   },
 ];

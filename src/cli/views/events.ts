@@ -16,6 +16,7 @@ function wordsFor({ kind, data }: TaskEvent): string | undefined {
     case "step.started":
       return `${step}: started${data.role ? ` as ${data.role}` : ""}${data.attempt > 1 ? `, attempt ${data.attempt}` : ""}`;
     case "step.checkpoint":
+      if (data.worker) return `${step}: runs on ${data.worker}`;
       if (data.compacted)
         return `${step}: compacted its conversation from ${data.compacted.before} to ${data.compacted.after} tokens`;
       return data.rerun_reason && `${step}: runs again, as ${data.rerun_reason}`;

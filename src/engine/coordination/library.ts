@@ -1,9 +1,11 @@
 /** What steps can store and look up: artifacts and pinned skills. */
+
 import { suggest } from "../../plan/nearest.js";
 import { normalizePath } from "../../plan/paths.js";
 import type { ActionStep, Json } from "../../plan/plan.js";
 import { quote, Refusal, someOf } from "../../plan/refusal.js";
 import type { WorkerInput } from "../../plan/worker-operations.js";
+import type { TaskState } from "../../scheduler/state.js";
 import type { Desk } from "../desk.js";
 
 const LARGEST_TEXT = 8 * 1024 * 1024;
@@ -19,7 +21,10 @@ export function putArtifact(desk: Desk, step: string, { name, content }: WorkerI
   return { name, hash };
 }
 
-export function getArtifact({ state, context }: Desk, { name, hash }: WorkerInput<"get_artifact">): Json {
+export function findArtifact(
+  state: TaskState,
+  { name, hash }: WorkerInput<"get_artifact">,
+): { name: string; hash: string } {
   if (name === undefined && hash === undefined)
     throw new Refusal("get_artifact needs a name or a hash", "give one");
   const files = state.steps
@@ -40,6 +45,11 @@ export function getArtifact({ state, context }: Desk, { name, hash }: WorkerInpu
         `it has ${someOf(all.map((each) => each.name)) || "none"}`,
       ),
     );
+  return found;
+}
+
+export function getArtifact({ state, context }: Desk, wanted: WorkerInput<"get_artifact">): Json {
+  const found = findArtifact(state, wanted);
   return { ...found, content: textOf(context.blobs.get(found.hash), found.name) };
 }
 

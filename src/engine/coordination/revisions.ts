@@ -6,8 +6,8 @@ import { canonicalJson, contentHash } from "../../plan/hash.js";
 import type { ActionStep, Json, Plan } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { PLANNER } from "../../plan/worker-operations.js";
-import { undoneForTask } from "../../scheduler/rollback.js";
 import type { Desk } from "../desk.js";
+import { checkRevisable } from "./revisable.js";
 
 /** Compiles steps into a plan, or throws a Refusal. */
 export type Reviser = (request: {
@@ -56,11 +56,7 @@ function revise(
 }
 
 export function addSteps(desk: Desk, raw: unknown[]): Json {
-  const { state } = desk;
-  if (state.status === "cancelled" || state.isRollingBack)
-    throw new Refusal("the task is cancelled", "resume it first, or start a new one");
-  if (state.status === "running" && undoneForTask(state).length > 0)
-    throw new Refusal("the task is undoing its steps", "add steps once it has ended, or resume it first");
+  checkRevisable(desk.state);
   return revise(desk, raw);
 }
 

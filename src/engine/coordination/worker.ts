@@ -23,7 +23,7 @@ export abstract class Worker implements Colleagues {
   readonly #awaited = new Set<string>();
 
   constructor(
-    private readonly desk: Desk,
+    readonly desk: Desk,
     protected readonly at: number,
   ) {
     this.token = `${desk.context.task}.${randomBytes(24).toString("hex")}`;

@@ -96,7 +96,8 @@ function working(site: Site, { say }: Reporter): () => Promise<void> {
       if (isBusy(site)) break;
       const row = runs.find(id);
       if (!row) await startItem(site, item).catch((error) => unstarted(item, error));
-      else if (store.statusOf(row) === "interrupted" && row.status === "running") await resume(id);
+      else if (row.status === "running" && !store.hasOwner(id) && runs.find(id)?.status === "running")
+        await resume(id);
     }
     await startQueued(site, unstarted);
   };

@@ -1,0 +1,153 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { WorkflowExecutionDescription } from "@temporalio/client";
+import { messageOf } from "../../plan/refusal.js";
+import type { Conditions } from "../../scheduler/waiting.js";
+import { slotsOf } from "../../settings/executor.js";
+import { OriginUnreachable } from "../../workspace/exchange.js";
+import { Rounds } from "../../workspace/turns.js";
+import type { Engine } from "../engine.js";
+import type { Session } from "../session.js";
+import { converterFor } from "./codec.js";
+import { Courier } from "./courier.js";
+import { packRun } from "./launch.js";
+import { isOpen, Link, RunOver } from "./link.js";
+import { mirror } from "./mirror.js";
+import { Post } from "./post.js";
+import { currentRun, LOG_READER, runFileIn } from "./runs.js";
+import { type Server, Unanswered } from "./server.js";
+import { isUntouched, Troubles } from "./troubles.js";
+
+const POLL_MS = { least: 50, most: 500 };
+/** A first look that takes longer goes on in the background. */
+const FIRST_LOOK_MS = 5000;
+const GIVE_UP_MS = 600_000;
+
+/** The client's side: it starts the task's run, mirrors its journal and passes on requests. The run does not need it. */
+export class TemporalEngine implements Engine {
+  readonly #troubles: Troubles;
+  readonly #looks = new Rounds<void, void>(() => this.#look());
+  #post!: Post;
+  #link!: Link;
+  /** The length of the journal that the run started with. */
+  #startedAt = 0;
+  #latest: WorkflowExecutionDescription | undefined;
+  /** How far the history had come when its events were last asked for. */
+  #seen = "";
+  #answeredAt = Date.now();
+
+  constructor(
+    private readonly session: Session,
+    private readonly server: Server,
+    warn: (message: string) => void,
+  ) {
+    this.#troubles = new Troubles(session, server, warn);
+  }
+
+  get conditions(): Omit<Conditions, "now"> {
+    this.session.reschedule();
+    return { slots: slotsOf(this.session.context.settings), sharedIsBehind: false };
+  }
+
+  get #goesOn(): boolean {
+    return this.session.state.status === "running";
+  }
+
+  async open(): Promise<void> {
+    const { session, server } = this;
+    if (!this.#goesOn) return;
+    const { store, task } = session.options;
+    const run = currentRun(store, task.row);
+    this.#post = new Post(store, session.context.repository, run, "owner");
+    this.#link = new Link(server, server.clientWith(converterFor(() => this.#post)), run);
+    const file = runFileIn(session.context.directory, run);
+    if (existsSync(file)) {
+      this.#startedAt = Number(readFileSync(file, "utf8"));
+      await Promise.race([this.#lookPatiently(), sleep(FIRST_LOOK_MS, undefined, { ref: false })]);
+      return;
+    }
+    this.#startedAt = task.seq;
+    const args = await packRun(session, this.#post).catch((error) => {
+      session.note({ kind: "task.interrupted", reason: messageOf(error) });
+      throw error;
+    });
+    await this.#link.start(...args);
+    mkdirSync(session.context.directory, { recursive: true });
+    writeFileSync(file, String(task.seq));
+  }
+
+  /** `signal` only ends the following. The task goes on. */
+  async run(signal?: AbortSignal): Promise<void> {
+    if (!this.#link) return;
+    const courier = new Courier(this.session, this.#link, this.#post, {
+      catchUp: () => this.#looks.join(),
+      isUntouched: () => isUntouched(this.#latest),
+      trouble: () => this.#troubles.silence,
+    });
+    const stopListening = this.session.inbox.listen(() => courier.deliver());
+    const left = new Promise((resolve) => signal?.addEventListener("abort", resolve));
+    try {
+      for (let pause = POLL_MS.least; this.#goesOn && !signal?.aborted; ) {
+        const seen = this.#seen;
+        courier.throwIfBroken();
+        await Promise.race([this.#lookPatiently().then(() => sleep(this.#goesOn ? pause : 0)), left]);
+        pause = seen === this.#seen ? Math.min(pause * 1.2, POLL_MS.most) : POLL_MS.least;
+      }
+    } finally {
+      stopListening();
+      await courier.finish();
+      this.#troubles.clear();
+    }
+    if (this.#goesOn) return;
+    // The client has everything now. What cannot be removed costs only room.
+    await Promise.allSettled([
+      this.#post.parcels.removeAll(),
+      this.#post.parcels.forget(),
+      this.#post.parcels.forget(LOG_READER),
+    ]);
+  }
+
+  close(): Promise<void> {
+    return this.server.close();
+  }
+
+  async #lookPatiently(): Promise<void> {
+    try {
+      await this.#looks.join();
+      if (this.#goesOn) await this.#troubles.lookFor(this.#latest!);
+    } catch (error) {
+      const isPassing = error instanceof Unanswered || error instanceof OriginUnreachable;
+      if (!isPassing || Date.now() - this.#answeredAt > GIVE_UP_MS) throw error;
+      this.#troubles.report(error);
+    }
+  }
+
+  async #look(): Promise<void> {
+    if (!this.#goesOn) return;
+    const run = await this.#link.describe();
+    [this.#latest, this.#answeredAt] = [run, Date.now()];
+    if (!isOpen(run)) return this.#takeEnd(run);
+    const mark = `${run!.runId} ${run!.historyLength}`;
+    if (mark === this.#seen || isUntouched(run)) return;
+    try {
+      await mirror(this.session, this.#post, await this.#link.eventsAfter(this.session.options.task.seq));
+      this.#seen = mark;
+    } catch (error) {
+      if (!(error instanceof RunOver)) throw error;
+    }
+  }
+
+  /** From origin, so that it takes no worker, and works after the server has dropped the history. */
+  async #takeEnd(run: WorkflowExecutionDescription | undefined): Promise<void> {
+    const { session } = this;
+    const journal = await this.#post.obtainJournal();
+    if (journal)
+      return mirror(session, this.#post, journal.slice(session.options.task.seq - this.#startedAt));
+    const fate = run ? `is ${run.status.name.toLowerCase()} on` : "is unknown to";
+    await this.#post.obtainLogs();
+    session.note({
+      kind: "task.interrupted",
+      reason: `its workflow ${this.#link.run} ${fate} Temporal at ${this.server.access.address}`,
+    });
+  }
+}

@@ -1,0 +1,152 @@
+import { rmSync } from "node:fs";
+import type { Checkpoint } from "../../../plan/attempt.js";
+import { messageOf } from "../../../plan/refusal.js";
+import { OriginUnreachable } from "../../../workspace/exchange.js";
+import { RunOver } from "../link.js";
+import { cargoOf } from "../post.js";
+import { type Outcome, open, type Ticket, taskOf } from "../protocol.js";
+import { Unanswered } from "../server.js";
+import { Dispatch } from "./dispatch.js";
+import type { Guest } from "./guest.js";
+import type { Guests } from "./guests.js";
+import type { Host } from "./host.js";
+import { LEAVING, perform } from "./perform.js";
+import { discard, savedFor } from "./saved.js";
+
+export const DECLINED = open<Outcome>({ kind: "declined" });
+/** Between two pushes of a running attempt's log: this, or so long that a task makes ten pushes a second. */
+const FLUSH_MS = { least: 2000, perAttempt: 100 };
+const STALE_MS = 2000;
+
+/**
+ * An attempt on this worker. It outlives the activity that brought it, since a restart of the server or a
+ * continue-as-new ends that: the workflow then sends another for the same outcome.
+ */
+export class Job {
+  readonly outcome: Promise<Outcome>;
+  /** The activities that are waiting for the outcome. */
+  watchers = 0;
+  /** Nothing is left to ask it for. */
+  isOver = false;
+  #resolve!: (outcome: Outcome) => void;
+  readonly #stop = new AbortController();
+  readonly #giveUp = new AbortController();
+  #dispatch: Dispatch | undefined;
+  #isRunning = true;
+  #isTending = false;
+  #flushedAt = Date.now();
+
+  constructor(
+    private readonly host: Host,
+    readonly run: string,
+    private readonly ticket: Ticket,
+  ) {
+    this.outcome = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+  }
+
+  /** Returns false if something is wrong with the worker. */
+  async perform(guests: Guests): Promise<boolean> {
+    const { host, ticket } = this;
+    const { name: worker, say, roles } = host.options;
+    const id = { step: ticket.step, attempt: ticket.attempt };
+    const label = `${taskOf(this.run).slice(0, 8)} ${id.step}, attempt ${id.attempt}`;
+    const left = open<Outcome>({ kind: "left", worker });
+    try {
+      if (this.#stop.signal.aborted) return this.#turnDown(left);
+      const guest = await guests.of(this.run, ticket.brief);
+      const record = await this.#claim(guest);
+      if (!record) return this.#turnDown(DECLINED);
+      // A conversation's home may lack the role that the step has fallen back to.
+      if (record.role !== undefined && !roles.includes(record.role)) return this.#turnDown(left);
+      const { attempts } = guest.state.steps[guest.task.graph.position.get(id.step)!]!;
+      await guest.post.obtain({
+        commits: attempts.flatMap((each) => (each.integrated_head ? [] : cargoOf(each).commits)),
+      });
+      const saved = savedFor(guest.context.directory, id);
+      const { base, captured, answer, conversation, continued, usage } = record;
+      const inherited: Checkpoint = answer ? { base, captured, answer, conversation, continued, usage } : {};
+      const checkpoint = saved?.checkpoint.answer ? saved.checkpoint : { ...saved?.checkpoint, ...inherited };
+      this.#dispatch = new Dispatch(guest, id, checkpoint, this.#giveUp.signal, this.#resolve);
+      say(`${label}: started`);
+      const isSound = await perform(this.#dispatch, ticket.slot, saved !== undefined, this.#stop.signal);
+      say(`${label}: ended`);
+      return isSound;
+    } catch (error) {
+      if (error instanceof RunOver) return this.#turnDown(DECLINED);
+      host.complain(error);
+      const isPassing =
+        error instanceof Unanswered || error instanceof OriginUnreachable || this.#stop.signal.aborted;
+      const report = { state: "interrupted", error: `on its worker ${worker}, ${messageOf(error)}` } as const;
+      this.#turnDown(isPassing && !this.#dispatch ? left : { kind: "ended", worker, report, isFault: true });
+      return false;
+    } finally {
+      this.#isRunning = false;
+    }
+  }
+
+  cancel(): void {
+    this.#stop.abort();
+  }
+
+  /** Its work so far is handed over, unless that takes longer than `patienceMs`. */
+  leave(patienceMs: number): void {
+    this.#stop.abort(LEAVING);
+    setTimeout(() => this.#giveUp.abort(), patienceMs).unref();
+  }
+
+  /** Called now and then: sends its progress, and finds out whether the workflow still wants it. */
+  async tend(): Promise<void> {
+    const dispatch = this.#dispatch;
+    if (!dispatch || this.#isTending || this.isOver) return;
+    const { guest } = dispatch;
+    this.#isTending = true;
+    try {
+      const isFlushDue =
+        Date.now() - this.#flushedAt > Math.max(FLUSH_MS.least, guest.state.active * FLUSH_MS.perAttempt);
+      // What others spend counts against the budget that a native agent checks.
+      const mustLook = this.watchers === 0 || (isFlushDue && Object.keys(guest.state.budget).length > 0);
+      if (mustLook && this.#isMine(guest) && Date.now() - guest.caughtUpAt > STALE_MS) await guest.catchUp();
+      if (!this.#isMine(guest)) this.#drop(dispatch);
+      else if (isFlushDue) {
+        this.#flushedAt = Date.now();
+        await dispatch.flush();
+      }
+    } catch (error) {
+      if (error instanceof RunOver) this.#drop(dispatch);
+      else this.host.complain(error);
+    } finally {
+      this.#isTending = false;
+    }
+  }
+
+  async #claim(guest: Guest): Promise<ReturnType<Guest["recordOf"]>> {
+    const { step, attempt } = this.ticket;
+    await guest.link.claim({ step, attempt, worker: this.host.options.name });
+    await guest.catchUp();
+    return this.#isMine(guest) ? guest.recordOf(this.ticket) : undefined;
+  }
+
+  #isMine(guest: Guest): boolean {
+    const record = guest.recordOf(this.ticket);
+    return record?.state === "running" && record.worker === this.host.options.name;
+  }
+
+  #turnDown(outcome: Outcome): true {
+    this.#resolve(outcome);
+    this.isOver = true;
+    return true;
+  }
+
+  #drop({ guest, id, logs, isDelivered, isRefused }: Dispatch): void {
+    if (!isDelivered) {
+      this.#stop.abort();
+      this.#giveUp.abort();
+    }
+    if (this.#isRunning) return;
+    discard(guest.context.directory, id);
+    if (isDelivered && !isRefused) rmSync(logs.folder, { recursive: true, force: true });
+    this.#turnDown(DECLINED);
+  }
+}
