@@ -8,12 +8,13 @@ import { call } from "./cases/call.mjs";
 import { history } from "./cases/history.mjs";
 import { items } from "./cases/items.mjs";
 import { serve } from "./cases/serve.mjs";
+import { temporal } from "./cases/temporal.mjs";
 import { validate } from "./cases/validate.mjs";
 import { worktrees } from "./cases/worktrees.mjs";
 import { yaml } from "./cases/yaml.mjs";
 import { timed } from "./measure.mjs";
 
-const CASES = { validate, worktrees, history, call, items, yaml, serve };
+const CASES = { validate, worktrees, history, call, items, yaml, serve, temporal };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = chosen.find((name) => !Object.hasOwn(CASES, name));

@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect } from "vitest";
+import { afterAll, beforeAll, expect, onTestFailed } from "vitest";
 import { eventually, Project } from "../support/project.js";
 import { programFolder } from "./programs.js";
 
@@ -139,6 +139,8 @@ export class Fleet extends Project {
       cwd,
       env: { HORDE_DATA_DIR: join(this.root, label, "data"), ...env },
     });
+    // What a worker said is the first thing to read when a test fails.
+    onTestFailed(() => console.error(started.output.stderr));
     await Promise.race([
       eventually(() => started.output.stdout.includes("\n")),
       started.ended.then(({ stderr }) => Promise.reject(new Error(stderr))),

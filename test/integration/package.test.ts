@@ -84,3 +84,14 @@ test("a program that imports the package type-checks and runs", () => {
   const branch = exec(app, process.execPath, ["main.js"], project.env).trim();
   expect(project.show(branch, "note.txt")).toBe("typed");
 });
+
+test("a default install has none of Temporal's packages, and --temporal says what to install", async () => {
+  expect(existsSync(join(app, "node_modules/@temporalio"))).toBe(false);
+  const project = projectWithWriter();
+  project.git("remote", "add", "origin", project.repo);
+  const flags = ["--temporal", "127.0.0.1:1"];
+  expect(() => horde(project, "run", "flow", "--objective", "x", ...flags)).toThrow(
+    /npm install @temporalio\/client@\S+\n/,
+  );
+  expect(() => horde(project, "worker", ...flags)).toThrow(/npm install .*@temporalio\/worker@/);
+});

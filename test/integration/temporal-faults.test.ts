@@ -120,7 +120,9 @@ test("a worker that was given up on lands nothing when it wakes", async () => {
   const sleeper = await fleet.holderOf(task, "work", workers);
   sleeper.child.kill("SIGSTOP");
   go.raise();
-  await fleet.holderOf(task, "next", workers).finally(() => sleeper.child.kill("SIGCONT"));
+  await vi
+    .waitUntil(() => fleet.calls().length === 2, { timeout: 90_000 })
+    .finally(() => sleeper.child.kill("SIGCONT"));
   await eventually(() => sleeper.output.stderr.includes("work, attempt 1: ended"));
   last.raise();
   const summary = await fleet.watched(task);

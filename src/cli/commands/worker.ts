@@ -35,5 +35,6 @@ export const workerCommand: Handler = async (invocation) => {
       },
     },
   );
-  return EXIT.fine;
+  // Temporal's core would keep the process alive for as long as it tries a server that is away.
+  process.exit(EXIT.fine);
 };

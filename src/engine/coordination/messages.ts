@@ -9,7 +9,7 @@ import type { Ledger } from "../ledger.js";
 const LARGEST_BODY = 256 * 1024;
 
 function checkSize(text: string): void {
-  if (Buffer.byteLength(text) > LARGEST_BODY)
+  if (new TextEncoder().encode(text).length > LARGEST_BODY)
     throw new Refusal("the text is larger than 256 KiB", "store it with put_artifact, and send its name");
 }
 

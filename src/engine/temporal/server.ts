@@ -2,6 +2,8 @@ import {
   Client,
   Connection,
   type DataConverter,
+  defaultGrpcRetryOptions,
+  makeGrpcRetryInterceptor,
   NamespaceNotFoundError,
   type TLSConfig,
 } from "@temporalio/client";
@@ -17,6 +19,8 @@ export interface Access {
 
 const CONNECT_MS = 4000;
 const CALL_MS = 5000;
+/** gRPC's RESOURCE_EXHAUSTED. */
+const BUSY = 8;
 const QUEUE_TYPES = { workflow: 1, activity: 2 } as const;
 
 /** Trying again may help. */
@@ -26,6 +30,16 @@ export class Unanswered extends Refusal {}
 export function causeOf(error: unknown): string {
   const { cause, details, message } = error as Error & { details?: string };
   return cause ? causeOf(cause) : (details ?? message).replace(/ Resolution note: *$/, "");
+}
+
+/** The SDK would also try a server that is away until the call's time is up, and then report only that. */
+function retrying(): ReturnType<typeof makeGrpcRetryInterceptor> {
+  const usual = defaultGrpcRetryOptions();
+  return makeGrpcRetryInterceptor({
+    ...usual,
+    retryableDecider: (attempt, status) =>
+      usual.retryableDecider(attempt, status) && (status.code === BUSY || attempt < 3),
+  });
 }
 
 /** A connection to Temporal. */
@@ -41,7 +55,14 @@ export class Server {
     const channelArgs = { "grpc.max_reconnect_backoff_ms": 1000, "grpc.max_receive_message_length": -1 };
     const server = new Server(
       access,
-      Connection.lazy({ address, tls, apiKey, channelArgs, connectTimeout: CONNECT_MS }),
+      Connection.lazy({
+        address,
+        tls,
+        apiKey,
+        channelArgs,
+        interceptors: [retrying()],
+        connectTimeout: CONNECT_MS,
+      }),
     );
     try {
       await server.pollersOf("horde", "workflow");

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   bundleWorkflowCode,
   DefaultLogger,
@@ -6,6 +7,7 @@ import {
   Worker,
   type WorkerOptions,
 } from "@temporalio/worker";
+import { startOf } from "../../../plan/attempt.js";
 import { queues } from "../protocol.js";
 import { choresOf } from "./chores.js";
 import { HEARTBEAT_MS } from "./heartbeat.js";
@@ -17,6 +19,9 @@ const TEND_MS = 500;
 const SWEEP_MS = 30_000;
 /** More than a task may run at once. Only as many as the worker has slots are running; the others wait there. */
 const OWN_QUEUE_TASKS = 2000;
+const LONGEST_CAUSE = 500;
+/** A server that is away never takes the last words of a worker. */
+const SHUTDOWN_MS = 5000;
 const UNUSED = { type: "fixed-size", numSlots: 2 } as const;
 
 let isRuntimeSetUp = false;
@@ -27,10 +32,12 @@ function setUpRuntime({ say }: HostOptions): void {
   isRuntimeSetUp = true;
   Runtime.install({
     shutdownSignals: [],
-    logger: new DefaultLogger("ERROR", ({ message, meta }) =>
-      say(`warning: ${message}${meta?.error ? `: ${meta.error}` : ""}`),
-    ),
-    telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
+    logger: new DefaultLogger("WARN", ({ level, message, meta }) => {
+      const cause = meta?.failure ?? meta?.error;
+      if (level === "ERROR" || meta?.failure)
+        say(`warning: ${message}${cause ? `: ${startOf(String(cause), LONGEST_CAUSE)}` : ""}`);
+    }),
+    telemetryOptions: { logging: { filter: { core: "WARN", other: "ERROR" }, forward: {} } },
   });
 }
 
@@ -109,10 +116,13 @@ export async function serveTasks(
     others.forEach(shutDown);
     await jobs.leave();
     shutDown(control!);
-    await Promise.allSettled(running);
     timers.forEach(clearInterval);
+    const hasStopped = await Promise.race([
+      Promise.allSettled(running),
+      sleep(SHUTDOWN_MS, false, { ref: false }),
+    ]);
     await sweeping;
     await jobs.guests.closeAll();
-    await connection.close();
+    if (hasStopped) await connection.close();
   }
 }

@@ -13,7 +13,7 @@ const LATE_MS = 2500;
 export type Silence =
   /** The worker stopped its heartbeats, or the activity was cancelled or failed. */
   | { kind: "broken"; wasOutage: boolean }
-  /** Nobody took it from the queue in time. */
+  /** The one worker that it was for gave no sign of life. */
   | { kind: "unheard"; wasOutage: boolean };
 
 /** One activity for an attempt. Temporal never retries it: what a second one costs is for the scheduler to say. */
@@ -39,11 +39,11 @@ export async function offer(
     const { cause } = error as Error;
     if (!(cause instanceof TimeoutFailure)) return { kind: "broken", wasOutage: false };
     const isLate = (due: number): boolean => Date.now() > due + LATE_MS;
-    return cause.timeoutType === "SCHEDULE_TO_START"
-      ? { kind: "unheard", wasOutage: isLate(offered + patienceMs!) }
-      : {
-          kind: "broken",
-          wasOutage: isLate(Number(cause.lastHeartbeatDetails ?? offered) + HEARTBEAT_TIMEOUT_MS),
-        };
+    if (cause.timeoutType === "SCHEDULE_TO_START")
+      return { kind: "unheard", wasOutage: isLate(offered + patienceMs!) };
+    const lastBeat = cause.lastHeartbeatDetails as number | undefined;
+    // The polls of a machine that has lost power stay open, and swallow what is sent to it.
+    const kind = lastBeat === undefined && patienceMs !== undefined ? "unheard" : "broken";
+    return { kind, wasOutage: isLate((lastBeat ?? offered) + HEARTBEAT_TIMEOUT_MS) };
   }
 }

@@ -1,4 +1,5 @@
 /** The entry of the bundle that Temporal runs in its sandbox. A change here must still replay fixtures/histories. */
+
 import {
   ApplicationFailure,
   condition,
@@ -8,6 +9,7 @@ import {
   defineUpdate,
   setHandler,
 } from "@temporalio/workflow";
+import { messageOf, Refusal } from "../../../plan/refusal.js";
 import type { Fact } from "../../../scheduler/events.js";
 import type { Answer } from "../../../store/inbox.js";
 import { refusing } from "../../coordination/teamwork.js";
@@ -16,6 +18,10 @@ import { carryOut } from "./changes.js";
 import { chores } from "./chores.js";
 import { WorkflowLedger } from "./ledger.js";
 import { Loop } from "./loop.js";
+
+/** Any other error would fail the workflow's task again and again, and hold up every step. */
+const asRefusal = (error: unknown): Refusal =>
+  error instanceof Refusal ? error : new Refusal(`the request failed: ${messageOf(error)}`, "report this");
 
 export const hordeTask: TaskWorkflow = async (start, plan, ...journal) => {
   const ledger = new WorkflowLedger(plan, journal, start.rules);
@@ -41,7 +47,10 @@ export const hordeTask: TaskWorkflow = async (start, plan, ...journal) => {
     async (change) => {
       await condition(() => loop.isReady);
       refuseIfClosing(change);
-      const answer = await carryOut(ledger, attempts, change).then((value) => ({ value }), refusing);
+      const answer = await carryOut(ledger, attempts, change).then(
+        (value) => ({ value }),
+        (error) => refusing(asRefusal(error)),
+      );
       loop.stir();
       return answer;
     },
