@@ -47,7 +47,11 @@ export async function main(argv: string[]): Promise<number> {
   let printsJson: Invocation | undefined;
   try {
     if (argv[0] === "own")
-      return await (await import("./commands/run.js")).ownInBackground(argv[1]!, argv[3]!);
+      return await (await import("./commands/run.js")).ownInBackground(
+        argv[1]!,
+        argv[3]!,
+        argv[4] === "--follow",
+      );
     if (argv[0] === "own-call") return await (await import("./commands/own-call.js")).ownCall();
     const parsed = parseArguments(argv, version);
     if (!parsed) return EXIT.fine;

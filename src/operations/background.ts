@@ -16,12 +16,12 @@ import { ownedTask, PROGRAM } from "./session.js";
 const PATIENCE_MS = 2000;
 
 /** Returns once the new process owns the task, so that no reader takes it for interrupted. */
-export async function startOwner(store: Store, place: Place, id: string): Promise<void> {
+export async function startOwner(store: Store, place: Place, id: string, onlyFollows = false): Promise<void> {
   mkdirSync(store.taskFolder(id), { recursive: true });
   const logFile = join(store.taskFolder(id), "owner.log");
   const log = openSync(logFile, "a");
   const logged = fstatSync(log).size;
-  const args = [PROGRAM, "own", id, "--data-dir", store.directory];
+  const args = [PROGRAM, "own", id, "--data-dir", store.directory, ...(onlyFollows ? ["--follow"] : [])];
   const owner = spawn(process.execPath, args, {
     cwd: "/",
     env: place.env,
@@ -44,14 +44,19 @@ export async function startOwner(store: Store, place: Place, id: string): Promis
 }
 
 /** The background process's side of `startOwner`. It leaves alone a task that someone else runs, or has ended. */
-export async function runInBackground(input: TaskInput, hooks: RunHooks): Promise<void> {
+export async function runInBackground(
+  input: TaskInput,
+  hooks: RunHooks,
+  onlyFollows: boolean,
+): Promise<void> {
   const place = placeOf(input);
   await withStore(place, async (store) => {
     const row = findTask(store, place, input.task);
     const lock = await store.own(row.id, PATIENCE_MS);
     try {
       const task = loadTask(store, row);
-      if (!lock || isTerminal(task.state.status)) return;
+      const { status } = task.state;
+      if (!lock || isTerminal(status) || (onlyFollows && status !== "running")) return;
       const owned = await ownedTask(store, task, place);
       const agents = checkRemainingAgents(owned, []);
       await drive(

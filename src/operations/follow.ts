@@ -14,7 +14,7 @@ export async function follow(store: Store, place: Place, id: string): Promise<bo
   const isAwayNow = (): boolean => isAway(store.withPrefix(id)[0]!);
   if (!isAwayNow()) return false;
   if (!store.hasOwner(id) && isAwayNow())
-    await (await import("./background.js")).startOwner(store, place, id);
+    await (await import("./background.js")).startOwner(store, place, id, true);
   return true;
 }
 

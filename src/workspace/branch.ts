@@ -125,8 +125,21 @@ export class TaskBranch extends Branch {
 
   /** Follows commits that were landed elsewhere, and keeps their attempts' work. */
   async follow(head: string, kept: readonly (AttemptId & { commit: string })[]): Promise<void> {
-    const updates = new Map(kept.map(({ commit, ...id }) => [attemptRef(this.task, id), commit]));
-    await this.repository.updateRefs([...updates].map(([ref, to]) => ({ ref, to })));
+    const commits = new Map(kept.map(({ commit, ...id }) => [attemptRef(this.task, id), commit]));
+    const updates = [...commits].map(([ref, to]) => ({ ref, to }));
+    if (head !== this.head) await this.refuseIfCheckedOut();
+    await this.repository
+      .updateRefs([{ ref: this.#ref, to: head, expected: this.head }, ...updates])
+      .catch(async (error) => {
+        if (!(error instanceof GitError)) throw error;
+        await this.repository.updateRefs(updates);
+        await this.#moveOn(head);
+      });
+    this.head = head;
+  }
+
+  /** For a branch that is not where the journal has it: missing, moved just before a crash, or moved by a person. */
+  async #moveOn(head: string): Promise<void> {
     const tip = await this.repository.find(this.#ref);
     if (tip === head || (tip && (await this.repository.isAncestor(head, tip)))) return;
     if (tip && !(await this.repository.isAncestor(tip, head)))

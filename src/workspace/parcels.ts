@@ -34,8 +34,7 @@ const data = (content: Buffer): Buffer[] => [
 export class Parcels {
   /** All that is known to be in origin, with the parcel that has it. */
   readonly entries = new Map<string, { parcel: string; size: number }>();
-  /** A process that starts anew must not replace what it sent before. */
-  readonly #sender: string;
+  #sender = "";
   readonly #remote: string;
   readonly #local: string;
   readonly #sent = new Map<Channel, string>();
@@ -50,7 +49,7 @@ export class Parcels {
     private readonly run: string,
     private readonly name: string,
   ) {
-    this.#sender = `${name}-${randomBytes(4).toString("hex")}`;
+    this.#startAnew();
     this.#remote = `refs/horde/parcels/${run}`;
     this.#local = transitOf(run, name);
   }
@@ -83,12 +82,22 @@ export class Parcels {
     await pushToOrigin(this.repository, [`${this.#local}/none/*:${this.#remote}/*`], ["--prune"]);
   }
 
+  /** Under new refs, since the old ones may hold parcels that this process does not know to have arrived. */
+  #startAnew(): void {
+    this.#sender = `${this.name}-${randomBytes(4).toString("hex")}`;
+    this.#sent.clear();
+  }
+
   /** One push for all. What origin rejects must not hold up the rest, so each then goes alone. */
   async #send(parcels: Parcel[]): Promise<Map<Parcel, Error>> {
     const rejectionOf = (some: Parcel[]): Promise<Error | undefined> =>
       this.#push(some).then(
         () => undefined,
-        (error) => (error instanceof OriginRejection ? error : Promise.reject(error)),
+        (error) => {
+          if (error instanceof OriginRejection) return error;
+          this.#startAnew();
+          throw error;
+        },
       );
     const rejected = new Map<Parcel, Error>();
     for (const parcel of (await rejectionOf(parcels)) ? parcels : []) {
@@ -117,7 +126,7 @@ export class Parcels {
     await pushLargeFiles(this.repository, commits);
     await pushToOrigin(
       this.repository,
-      loads.map(({ channel }, at) => `+${tips[at]}:${this.#remote}/${channel}/${this.#sender}`),
+      loads.map(({ channel }, at) => `${tips[at]}:${this.#remote}/${channel}/${this.#sender}`),
     );
     for (const [at, load] of loads.entries()) {
       this.#sent.set(load.channel, tips[at]!);
@@ -135,7 +144,7 @@ export class Parcels {
     ];
     const last = this.#sent.get(channel);
     return [
-      ...(last ? [] : header("")),
+      ...(last ? [] : [line(`reset ${this.#local}/sent/${channel}`), ...header("")]),
       ...header(manifestOf(parcel)),
       ...(last ? [line(`from ${last}`)] : []),
       ...parcel.commits.map((commit) => line(`merge ${commit}`)),

@@ -120,8 +120,9 @@ test("a worker that allows no commands runs none, and a repository cannot say ho
   const fleet = new Fleet(server);
   fleet.write("../strict/horde/config.toml", "allow_commands = false\n");
   await fleet.worker({ env: { XDG_CONFIG_HOME: fleet.path("../strict") } });
-  const summary = await fleet.runThere([shell("a", "true")], { code: 1 });
-  expect(stepOf(summary, "a").error).toMatch(/on its worker .* allow_commands = false/);
+  const summary = await fleet.runThere([{ id: "a", instructions: "a", checks: [["true"]] }], { code: 130 });
+  expect(summary.reason).toMatch(/a was cut short 5 times, .* allow_commands = false/);
+  expect(fleet.calls()).toEqual([]);
   fleet.write(".horde.toml", '[temporal]\napi_key_env = "GITHUB_TOKEN"\n');
   expect((await fleet.horde("run", "flow", ...fleet.flags)).stderr).toContain(
     "may not say how to reach Temporal",

@@ -168,17 +168,51 @@ test("work that origin refuses fails its step once, and says where it is", async
   expect(fleet.show(summary.branch, "y")).toBe("y");
 });
 
-test("a task whose workflow was terminated is interrupted, and a resume goes on with it", async () => {
+test("a task whose workflow is terminated while no client follows keeps what it had finished", async () => {
   const { fleet, steps, begun, go } = slowAgent();
-  await fleet.worker();
-  const task = await fleet.submit([
-    shell("before", "echo b >> b", { scope: ["b"] }),
+  fleet.agent("before", `echo b >> b; ${reply()}`);
+  fleet.template("flow", [
+    { id: "before", instructions: "b", scope: ["b"] },
     { ...steps[0], needs: ["before"] },
   ]);
+  const client = fleet.start(["run", "flow", ...fleet.flags]);
+  await eventually(() => client.output.stderr.includes("on Temporal"));
+  client.child.kill("SIGKILL");
+  await fleet.worker();
   await begun.raised();
-  await fleet.holderOf(task, "work", []);
-  await server.ask("workflow", "terminate", "--workflow-id", `horde-${task}-1`).catch(() => {});
-  expect((await fleet.watched(task, 4)).reason).toContain("is terminated");
+  const [{ id }] = await fleet.json(["list"]);
+  await server.ask("workflow", "terminate", "--workflow-id", `horde-${id}-1`).catch(() => {});
+  const looks = await Promise.all([1, 2, 3].map(() => fleet.watched(id, 4)));
+  expect(looks[0].reason).toContain("is terminated");
   go.raise();
-  expect(fleet.show((await fleet.json(["resume", task])).branch, "b")).toBe("b");
+  expect(fleet.show((await fleet.json(["resume", id])).branch, "b")).toBe("b");
+  expect(fleet.calls()).toEqual(["before", "work", "work"]);
+});
+
+test("the only worker goes on from a paid answer after it was given up on", async () => {
+  const fleet = new Fleet(server);
+  const go = fleet.flag("go");
+  const worker = await fleet.worker({ args: ["--concurrency", "1", "--roles", "worker"] });
+  // It serves the workflow meanwhile.
+  await fleet.worker({ args: ["--roles", "reviewer"] });
+  fleet.agent("work", `echo paid > draft; ${reply()}`);
+  const task = await fleet.submit([
+    {
+      id: "work",
+      instructions: "work",
+      scope: ["draft"],
+      checks: [["sh", "-c", go.wait.replace("1500", "9000")]],
+    },
+  ]);
+  const happened = (fits) =>
+    vi.waitUntil(async () => (await fleet.json(["events", task])).some(({ data }) => fits(data)), {
+      timeout: 90_000,
+      interval: 300,
+    });
+  await happened(({ answer }) => answer);
+  worker.child.kill("SIGSTOP");
+  await happened((data) => data.worker === "").finally(() => worker.child.kill("SIGCONT"));
+  go.raise();
+  const summary = await fleet.watched(task);
+  expect([fleet.show(summary.branch, "draft"), fleet.calls()]).toEqual(["paid", ["work"]]);
 });

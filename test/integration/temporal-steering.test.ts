@@ -155,3 +155,34 @@ test("a budget stops the task until it is raised", async () => {
   expect(reason).toContain("seconds budget is used up");
   expect((await fleet.json(["resume", task, "--budget-seconds", "100"])).status).toBe("succeeded");
 });
+
+test("a cancel ends steps that wait for each other in the shared workspace", async () => {
+  const fleet = new Fleet(server);
+  const begun = fleet.flag("begun");
+  await fleet.worker();
+  const task = await fleet.submit(
+    Array.from({ length: 60 }, (_, at) =>
+      shell(`s${at}`, `echo ${at} >> README.md; test ${at} != 2 || ${begun.set}`),
+    ),
+  );
+  await begun.raised();
+  expect(await fleet.json(["cancel", task])).toMatchObject({ status: "cancelled" });
+});
+
+test("a task whose branch is checked out says so, and can still be cancelled", async () => {
+  const fleet = new Fleet(server);
+  const go = fleet.flag("go");
+  await fleet.worker();
+  const task = await fleet.submit([
+    shell("a", `${go.wait}; echo a > a`, { scope: ["a"] }),
+    shell("b", "sleep 30", { needs: ["a"] }),
+  ]);
+  fleet.git("switch", "--quiet", `horde/${task}`);
+  go.raise();
+  await eventually(async () =>
+    (await fleet.json(["summary", task])).warnings.join().includes("is checked out"),
+  );
+  expect((await fleet.horde("cancel", task)).stderr).toContain("the cancel is on record");
+  fleet.git("switch", "--quiet", "main");
+  expect(outcomes(await fleet.watched(task, 2))).toEqual({ a: "succeeded", b: "cancelled" });
+});

@@ -85,10 +85,11 @@ export const cancelCommand: Handler = async (invocation) => {
 };
 
 /** The process that `submit` starts. Its one line of output says that it owns the task. */
-export async function ownInBackground(task: string, dataDir: string): Promise<number> {
+export async function ownInBackground(task: string, dataDir: string, onlyFollows: boolean): Promise<number> {
   await runInBackground(
     { task, dataDir },
     { signal: stopSignal(), onStart: () => process.stdout.write("ready\n") },
+    onlyFollows,
   );
   return EXIT.fine;
 }

@@ -1,24 +1,24 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
-import { messageOf } from "../../plan/refusal.js";
+import { messageOf, Refusal } from "../../plan/refusal.js";
+import type { Event } from "../../scheduler/events.js";
 import type { Conditions } from "../../scheduler/waiting.js";
 import { slotsOf } from "../../settings/executor.js";
-import { OriginUnreachable } from "../../workspace/exchange.js";
 import { Rounds } from "../../workspace/turns.js";
 import type { Engine } from "../engine.js";
 import type { Session } from "../session.js";
 import { converterFor } from "./codec.js";
 import { Courier } from "./courier.js";
 import { packRun } from "./launch.js";
-import { isOpen, Link, RunOver } from "./link.js";
+import { isOpen, Link, NoWorker, RunOver } from "./link.js";
 import { mirror } from "./mirror.js";
 import { Post } from "./post.js";
 import { currentRun, LOG_READER, runFileIn } from "./runs.js";
-import { type Server, Unanswered } from "./server.js";
-import { isUntouched, Troubles } from "./troubles.js";
+import type { Server } from "./server.js";
+import { isUntouched, Troubles, UNTOUCHED_EVENTS } from "./troubles.js";
 
-const POLL_MS = { least: 50, most: 500 };
+const POLL_MS = { least: 200, most: 500 };
 /** A first look that takes longer goes on in the background. */
 const FIRST_LOOK_MS = 5000;
 const GIVE_UP_MS = 600_000;
@@ -34,7 +34,9 @@ export class TemporalEngine implements Engine {
   #latest: WorkflowExecutionDescription | undefined;
   /** How far the history had come when its events were last asked for. */
   #seen = "";
-  #answeredAt = Date.now();
+  #failingSince: number | undefined;
+  /** The mirror has all that the run did. */
+  #isWhole = false;
 
   constructor(
     private readonly session: Session,
@@ -67,11 +69,14 @@ export class TemporalEngine implements Engine {
       return;
     }
     this.#startedAt = task.seq;
-    const args = await packRun(session, this.#post).catch((error) => {
-      session.note({ kind: "task.interrupted", reason: messageOf(error) });
-      throw error;
-    });
-    await this.#link.start(...args);
+    // An earlier owner may have started it, and not lived to hear so.
+    if (!(await this.#link.describe())) {
+      const args = await packRun(session, this.#post).catch((error) => {
+        session.note({ kind: "task.interrupted", reason: messageOf(error) });
+        throw error;
+      });
+      await this.#link.start(...args);
+    }
     mkdirSync(session.context.directory, { recursive: true });
     writeFileSync(file, String(task.seq));
   }
@@ -99,9 +104,9 @@ export class TemporalEngine implements Engine {
       this.#troubles.clear();
     }
     if (this.#goesOn) return;
-    // The client has everything now. What cannot be removed costs only room.
+    // What cannot be removed costs only room.
     await Promise.allSettled([
-      this.#post.parcels.removeAll(),
+      this.#isWhole && this.#post.parcels.removeAll(),
       this.#post.parcels.forget(),
       this.#post.parcels.forget(LOG_READER),
     ]);
@@ -115,9 +120,12 @@ export class TemporalEngine implements Engine {
     try {
       await this.#looks.join();
       if (this.#goesOn) await this.#troubles.lookFor(this.#latest!);
+      this.#failingSince = undefined;
     } catch (error) {
-      const isPassing = error instanceof Unanswered || error instanceof OriginUnreachable;
-      if (!isPassing || Date.now() - this.#answeredAt > GIVE_UP_MS) throw error;
+      this.#failingSince = error instanceof NoWorker ? undefined : (this.#failingSince ?? Date.now());
+      const isHopeless =
+        this.session.stop.signal.aborted || Date.now() - (this.#failingSince ?? Infinity) > GIVE_UP_MS;
+      if (!(error instanceof Refusal) || isHopeless) throw error;
       this.#troubles.report(error);
     }
   }
@@ -125,7 +133,7 @@ export class TemporalEngine implements Engine {
   async #look(): Promise<void> {
     if (!this.#goesOn) return;
     const run = await this.#link.describe();
-    [this.#latest, this.#answeredAt] = [run, Date.now()];
+    this.#latest = run;
     if (!isOpen(run)) return this.#takeEnd(run);
     const mark = `${run!.runId} ${run!.historyLength}`;
     if (mark === this.#seen || isUntouched(run)) return;
@@ -140,14 +148,34 @@ export class TemporalEngine implements Engine {
   /** From origin, so that it takes no worker, and works after the server has dropped the history. */
   async #takeEnd(run: WorkflowExecutionDescription | undefined): Promise<void> {
     const { session } = this;
-    const journal = await this.#post.obtainJournal();
-    if (journal)
-      return mirror(session, this.#post, journal.slice(session.options.task.seq - this.#startedAt));
-    const fate = run ? `is ${run.status.name.toLowerCase()} on` : "is unknown to";
+    const { seq } = session.options.task;
+    const events =
+      (await this.#post.obtainJournal())?.slice(seq - this.#startedAt) ?? (await this.#lastWords(run, seq));
+    await mirror(session, this.#post, events ?? []);
+    this.#isWhole = events !== undefined;
+    if (!this.#goesOn) return;
     await this.#post.obtainLogs();
-    session.note({
-      kind: "task.interrupted",
-      reason: `its workflow ${this.#link.run} ${fate} Temporal at ${this.server.access.address}`,
-    });
+    const fate = run ? `is ${run.status.name.toLowerCase()} on` : "is unknown to";
+    const rest = events
+      ? ""
+      : `; work that this machine has not heard of stays in origin, under refs/horde/parcels/${this.#link.run}`;
+    const reason = `its workflow ${this.#link.run} ${fate} Temporal at ${this.server.access.address}${rest}`;
+    session.note({ kind: "task.interrupted", reason });
+  }
+
+  /** The events of a run that was ended from outside, if a worker can still tell them. */
+  async #lastWords(run: WorkflowExecutionDescription | undefined, seq: number): Promise<Event[] | undefined> {
+    if (!run) return undefined;
+    if (run.historyLength <= UNTOUCHED_EVENTS + 1 && run.raw.workflowExecutionInfo?.firstRunId === run.runId)
+      return [];
+    const link = new Link(
+      this.server,
+      this.server.clientWith(
+        converterFor(() => this.#post),
+        true,
+      ),
+      this.#link.run,
+    );
+    return link.eventsAfter(seq, true).catch(() => undefined);
   }
 }

@@ -35,12 +35,18 @@ export class RunOver extends Refusal {
   }
 }
 
-export const noWorker = (address: string, cause: string): Refusal =>
-  new Unanswered(
-    `no worker answers for the task${cause && ` (${cause})`}`,
-    `start one in a clone: horde worker --temporal ${address}`,
-    "failed",
-  );
+export class NoWorker extends Unanswered {
+  constructor(address: string, run: string, cause?: string) {
+    const isFailing = cause?.includes("failed state");
+    super(
+      isFailing ? "the workers cannot run the task's workflow" : "no worker answers for the task",
+      isFailing
+        ? `their logs say why; if that cannot be mended, run \`temporal workflow terminate --workflow-id ${run}\` and resume the task`
+        : `start one in a clone: horde worker --temporal ${address}`,
+      "failed",
+    );
+  }
+}
 
 /** One run of a task, from outside the workflow. */
 export class Link {
@@ -132,7 +138,7 @@ export class Link {
       if (known(error)) throw known(error);
       // This tells a server that is away from a worker that is.
       await this.describe();
-      throw noWorker(this.server.access.address, causeOf(error));
+      throw new NoWorker(this.server.access.address, this.run, causeOf(error));
     }
   }
 }

@@ -65,10 +65,9 @@ export interface Holder extends AttemptId {
 export type Outcome =
   /** The worker is busy, or the attempt is another's. */
   | { kind: "declined" }
-  /** Another worker is to run the attempt, or to go on from its checkpoint. */
-  | { kind: "left"; worker: string; checkpoint?: Checkpoint }
-  /** `isFault` if it was interrupted by something wrong with the worker. */
-  | { kind: "ended"; worker: string; report: AttemptReport; isFault?: boolean }
+  /** It is to be offered again, and goes on from its checkpoint. `fault` is what was wrong with the worker. */
+  | { kind: "left"; worker: string; checkpoint?: Checkpoint; fault?: string; staysHome?: boolean }
+  | { kind: "ended"; worker: string; report: AttemptReport; fault?: string }
   /** Its attempts end once it is on the branch. */
   | { kind: "offered"; worker: string; work: Omit<Work, "message"> };
 
@@ -91,8 +90,8 @@ export interface Chores {
 export type Change =
   | Extract<Request, { kind: "decision" | "answer" }>
   | { kind: "call"; holder: Holder; operation: TeamOperation; input: unknown }
-  | { kind: "note"; fact: Fact }
-  | { kind: "revision"; plan: Plan; fact: Fact };
+  | { kind: "note"; holder?: Holder; fact: Fact }
+  | { kind: "revision"; holder?: Holder; plan: Plan; fact: Fact };
 
 export interface Page {
   events: Event[];

@@ -45,7 +45,7 @@ export class Rehearsal implements Desk {
   };
 
   /** Steps are compiled again if another revision has come first. */
-  async perform(work: () => Json, send: (change: Change) => Promise<Answer>): Promise<Json> {
+  async perform(work: () => Json, send: (change: Drafted) => Promise<Answer>): Promise<Json> {
     for (;;) {
       await this.catchUp();
       this.copy.reschedule();

@@ -21,6 +21,7 @@ const CONNECT_MS = 4000;
 const CALL_MS = 5000;
 /** gRPC's RESOURCE_EXHAUSTED. */
 const BUSY = 8;
+const RETRY_MS = { first: 10, last: 1000 };
 const QUEUE_TYPES = { workflow: 1, activity: 2 } as const;
 
 /** Trying again may help. */
@@ -32,13 +33,16 @@ export function causeOf(error: unknown): string {
   return cause ? causeOf(cause) : (details ?? message).replace(/ Resolution note: *$/, "");
 }
 
-/** The SDK would also try a server that is away until the call's time is up, and then report only that. */
+/**
+ * A busy workflow takes one query at a time and turns the others down, so those come again soon. The SDK would
+ * wait a second, and would also try a server that is away until the call's time is up, and then report only that.
+ */
 function retrying(): ReturnType<typeof makeGrpcRetryInterceptor> {
-  const usual = defaultGrpcRetryOptions();
+  const { retryableDecider: mayPass } = defaultGrpcRetryOptions();
   return makeGrpcRetryInterceptor({
-    ...usual,
-    retryableDecider: (attempt, status) =>
-      usual.retryableDecider(attempt, status) && (status.code === BUSY || attempt < 3),
+    retryableDecider: (attempt, status) => status.code === BUSY || (attempt < 3 && mayPass(attempt, status)),
+    delayFunction: (attempt) =>
+      Math.min(RETRY_MS.first * 1.5 ** attempt, RETRY_MS.last) * (0.5 + Math.random()),
   });
 }
 
@@ -73,13 +77,14 @@ export class Server {
     }
   }
 
-  clientWith(dataConverter: DataConverter): Client {
+  /** A query of a closed run has a worker replay all of it, so that is refused unless it is asked for. */
+  clientWith(dataConverter: DataConverter, asksClosedRuns = false): Client {
     const { connection, access } = this;
     return new Client({
       connection,
       namespace: access.namespace,
       dataConverter,
-      workflow: { queryRejectCondition: "NOT_OPEN" },
+      workflow: { queryRejectCondition: asksClosedRuns ? undefined : "NOT_OPEN" },
     });
   }
 

@@ -2,18 +2,20 @@ import type { WorkflowExecutionDescription } from "@temporalio/client";
 import { messageOf, quote, type Refusal } from "../../plan/refusal.js";
 import { postNotice } from "../notice.js";
 import type { Session } from "../session.js";
-import { noWorker } from "./link.js";
+import { NoWorker } from "./link.js";
 import { queues } from "./protocol.js";
 import type { Server } from "./server.js";
 
 /** How long something may wait for a worker before that is worth saying. */
 const USUAL_WAIT_MS = 3000;
+/** Its start, its first workflow task being scheduled, and a cancel. */
+export const UNTOUCHED_EVENTS = 3;
 
-/** No worker has ever looked at the run: its history has only its start, and signals. */
+/** No worker has ever looked at the run: nothing can have happened in it. */
 export function isUntouched(run: WorkflowExecutionDescription | undefined): boolean {
   const { workflowExecutionInfo: info, pendingWorkflowTask: task } = run?.raw ?? {};
   if (!run || info?.firstRunId !== run.runId || !task || task.startedTime) return false;
-  return run.historyLength <= 3 && (task.attempt ?? 1) <= 1;
+  return run.historyLength <= UNTOUCHED_EVENTS && (task.attempt ?? 1) <= 1;
 }
 
 /** Says why a run makes no progress, once for each cause. */
@@ -32,7 +34,8 @@ export class Troubles {
   }
 
   report(silence: Refusal): void {
-    this.silence ??= silence;
+    // The wording of one cause varies from call to call.
+    if (this.silence?.hint !== silence.hint) this.silence = silence;
     this.#say(messageOf(this.silence));
   }
 
@@ -46,7 +49,7 @@ export class Troubles {
     if (this.silence && !isUntouched(run)) this.clear();
     if (Date.now() - this.#checkedAt < USUAL_WAIT_MS) return;
     this.#checkedAt = Date.now();
-    if (isUntouched(run)) return this.report(noWorker(this.server.access.address, ""));
+    if (isUntouched(run)) return this.report(new NoWorker(this.server.access.address, run.workflowId));
     const failure = run.raw.pendingActivities?.find(
       ({ lastFailure }) => lastFailure?.applicationFailureInfo,
     )?.lastFailure;

@@ -40,7 +40,7 @@ export class RemoteWorker extends Worker {
       operation,
       await this.desk.perform(
         () => this.atDesk(operation, input),
-        (change) => this.#send(change),
+        (change) => this.#send({ ...change, holder }),
       ),
     );
   }

@@ -14,7 +14,7 @@ export function choresOf(host: Host, guests: Guests): Chores {
   const chore = <T>(work: (run: string) => Promise<T>): Promise<T> =>
     beating(() => work(Context.current().info.workflowExecution!.workflowId)).catch((error) => {
       host.complain(error);
-      throw new Error(`${host.options.name}: ${messageOf(error)}`);
+      throw new Error(host.mask(`${host.options.name}: ${messageOf(error)}`));
     });
   return {
     read: async (blobs) => sealedAs(blobs),

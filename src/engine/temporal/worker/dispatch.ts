@@ -84,23 +84,31 @@ export class Dispatch {
   /** The report with its checkpoints, and without a stream of events that is too long for origin. */
   complete(report: AttemptReport): AttemptReport {
     const { blobs } = this.guest.host.options.store;
-    const whole = { ...this.checkpoint, ...report, directory: undefined };
+    const { error, left_out } = report;
+    const whole = {
+      ...this.checkpoint,
+      ...report,
+      ...this.guest.mask({ error, left_out }),
+      directory: undefined,
+    };
     const isTooLong =
       whole.events_artifact &&
       statSync(blobs.pathOf(whole.events_artifact)).size > LARGEST_FILE_MIB * 2 ** 20;
     return isTooLong ? { ...whole, events_artifact: undefined } : whole;
   }
 
-  async end(report: AttemptReport, isFault?: boolean): Promise<void> {
+  async end(report: AttemptReport, fault?: string): Promise<void> {
     const whole = this.complete(report);
-    await deliver([this], { kind: "ended", worker: this.holder.worker, report: whole, isFault }, [
+    await deliver([this], { kind: "ended", worker: this.holder.worker, report: whole, fault }, [
       cargoOf(whole),
     ]);
   }
 
-  async leave(): Promise<void> {
+  async leave(fault?: string): Promise<void> {
     const { portable: checkpoint } = this;
-    await deliver([this], { kind: "left", worker: this.holder.worker, checkpoint }, [cargoOf(checkpoint)]);
+    await deliver([this], { kind: "left", worker: this.holder.worker, checkpoint, fault }, [
+      cargoOf(checkpoint),
+    ]);
   }
 
   async send(outcome: Outcome, cargo: Cargo, others: Dispatch[]): Promise<void> {

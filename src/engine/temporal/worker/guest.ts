@@ -2,7 +2,6 @@ import { type AttemptId, type AttemptRecord, outputReader } from "../../../plan/
 import { runGraphOf } from "../../../plan/copies.js";
 import { canonicalJson } from "../../../plan/hash.js";
 import { parsePlan } from "../../../plan/parse.js";
-import type { Json } from "../../../plan/plan.js";
 import { type Schedule, scheduleOf } from "../../../scheduler/schedule.js";
 import { initialState, type TaskState } from "../../../scheduler/state.js";
 import { onWorker } from "../../../settings/portable.js";
@@ -13,7 +12,7 @@ import type { Lock } from "../../../store/lock.js";
 import type { TaskRow } from "../../../store/store.js";
 import { replay, type StoredTask } from "../../../store/stored-task.js";
 import { LARGEST_FILE_MIB } from "../../../workspace/parcels.js";
-import { Rounds } from "../../../workspace/turns.js";
+import { Rounds, Turns } from "../../../workspace/turns.js";
 import type { Reviser } from "../../coordination/revisions.js";
 import { contextOf, readCopies } from "../../desk.js";
 import type { Link } from "../link.js";
@@ -35,6 +34,8 @@ export class Guest {
   /** Only its graph, state and `load` follow the task. */
   schedule: Schedule;
   runner!: StepRunner;
+  /** Steps in the shared workspace that are cut short together must not commit it at once. */
+  readonly salvages = new Turns();
   caughtUpAt = 0;
   readonly #catchUps = new Rounds<void, void>(() => this.#catchUp());
 
@@ -89,7 +90,7 @@ export class Guest {
     return this.#catchUps.join();
   }
 
-  mask<T extends Json>(value: T): T {
+  mask<T>(value: T): T {
     const { settings, hostEnv, copiedSecrets } = this.context;
     return maskerFor(settings, hostEnv)
       .with(...copiedSecrets)

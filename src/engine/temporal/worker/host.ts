@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, DataConverter } from "@temporalio/client";
 import { messageOf } from "../../../plan/refusal.js";
 import type { Settings } from "../../../settings/schema.js";
+import { maskerFor } from "../../../steps/secrets.js";
 import type { Store } from "../../../store/store.js";
 import type { StoredTask } from "../../../store/stored-task.js";
 import { OriginUnreachable } from "../../../workspace/exchange.js";
@@ -65,6 +66,10 @@ export class Host {
     return new Link(this.options.server, this.#client, run);
   }
 
+  mask(text: string): string {
+    return maskerFor(this.options.settings, this.options.hostEnv).text(text);
+  }
+
   complain(error: unknown): void {
     const line = messageOf(error);
     if (Date.now() - (this.#complaints.get(line) ?? 0) < SAME_COMPLAINT_MS) return;
@@ -82,7 +87,7 @@ export class Host {
         if (signal.aborted || !(error instanceof Unanswered || error instanceof OriginUnreachable))
           throw error;
         this.complain(error);
-        await sleep(pause, undefined, { signal });
+        await sleep(pause, undefined, { signal }).catch(() => Promise.reject(error));
       }
     }
   }

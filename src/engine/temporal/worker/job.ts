@@ -16,6 +16,8 @@ import { discard, savedFor } from "./saved.js";
 export const DECLINED = open<Outcome>({ kind: "declined" });
 /** Between two pushes of a running attempt's log: this, or so long that a task makes ten pushes a second. */
 const FLUSH_MS = { least: 2000, perAttempt: 100 };
+/** For so long an outage holds up an attempt that has not begun, before it is given back. */
+const BEGIN_MS = 30_000;
 const STALE_MS = 2000;
 
 /**
@@ -28,6 +30,8 @@ export class Job {
   watchers = 0;
   /** Nothing is left to ask it for. */
   isOver = false;
+  /** The workflow has taken it away, and it is being stopped. */
+  isDropped = false;
   #resolve!: (outcome: Outcome) => void;
   readonly #stop = new AbortController();
   readonly #giveUp = new AbortController();
@@ -46,44 +50,44 @@ export class Job {
     });
   }
 
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
   /** Returns false if something is wrong with the worker. */
   async perform(guests: Guests): Promise<boolean> {
-    const { host, ticket } = this;
-    const { name: worker, say, roles } = host.options;
-    const id = { step: ticket.step, attempt: ticket.attempt };
-    const label = `${taskOf(this.run).slice(0, 8)} ${id.step}, attempt ${id.attempt}`;
-    const left = open<Outcome>({ kind: "left", worker });
+    const { host, ticket, signal } = this;
+    const { name: worker, say } = host.options;
+    const label = `${taskOf(this.run).slice(0, 8)} ${ticket.step}, attempt ${ticket.attempt}`;
     try {
-      if (this.#stop.signal.aborted) return this.#turnDown(left);
-      const guest = await guests.of(this.run, ticket.brief);
-      const record = await this.#claim(guest);
-      if (!record) return this.#turnDown(DECLINED);
-      // A conversation's home may lack the role that the step has fallen back to.
-      if (record.role !== undefined && !roles.includes(record.role)) return this.#turnDown(left);
-      const { attempts } = guest.state.steps[guest.task.graph.position.get(id.step)!]!;
-      await guest.post.obtain({
-        commits: attempts.flatMap((each) => (each.integrated_head ? [] : cargoOf(each).commits)),
-      });
-      const saved = savedFor(guest.context.directory, id);
-      const { base, captured, answer, conversation, continued, usage } = record;
-      const inherited: Checkpoint = answer ? { base, captured, answer, conversation, continued, usage } : {};
-      const checkpoint = saved?.checkpoint.answer ? saved.checkpoint : { ...saved?.checkpoint, ...inherited };
-      this.#dispatch = new Dispatch(guest, id, checkpoint, this.#giveUp.signal, this.#resolve);
+      signal.throwIfAborted();
+      const patience = AbortSignal.any([signal, AbortSignal.timeout(BEGIN_MS)]);
+      const begun = await host.patiently(() => this.#begin(guests), patience);
+      if ("kind" in begun) return this.#turnDown(open(begun));
       say(`${label}: started`);
-      const isSound = await perform(this.#dispatch, ticket.slot, saved !== undefined, this.#stop.signal);
+      const isSound = await perform(this.#dispatch!, ticket.slot, begun.wasBegun, signal);
       say(`${label}: ended`);
       return isSound;
     } catch (error) {
       if (error instanceof RunOver) return this.#turnDown(DECLINED);
+      if (signal.aborted) return this.#turnDown(open({ kind: "left", worker }));
       host.complain(error);
-      const isPassing =
-        error instanceof Unanswered || error instanceof OriginUnreachable || this.#stop.signal.aborted;
-      const report = { state: "interrupted", error: `on its worker ${worker}, ${messageOf(error)}` } as const;
-      this.#turnDown(isPassing && !this.#dispatch ? left : { kind: "ended", worker, report, isFault: true });
+      const isPassing = error instanceof Unanswered || error instanceof OriginUnreachable;
+      const fault = host.mask(`on its worker ${worker}, ${messageOf(error)}`);
+      this.#turnDown(
+        isPassing ? open({ kind: "left", worker, staysHome: true }) : { kind: "left", worker, fault },
+      );
       return false;
     } finally {
       this.#isRunning = false;
+      if (this.isDropped) this.#drop(this.#dispatch!);
     }
+  }
+
+  /** For an activity that finds the job there already. The workflow may have taken the attempt back meanwhile. */
+  async claimAgain(): Promise<void> {
+    const dispatch = this.#dispatch;
+    await dispatch?.guest.link.claim(dispatch.holder).catch((error) => this.host.complain(error));
   }
 
   cancel(): void {
@@ -121,11 +125,28 @@ export class Job {
     }
   }
 
-  async #claim(guest: Guest): Promise<ReturnType<Guest["recordOf"]>> {
-    const { step, attempt } = this.ticket;
-    await guest.link.claim({ step, attempt, worker: this.host.options.name });
+  /** Claims the attempt, and fetches what it goes on from. */
+  async #begin(guests: Guests): Promise<Outcome | { wasBegun: boolean }> {
+    const { name: worker, roles, checkStep } = this.host.options;
+    const { brief, slot: _, ...id } = this.ticket;
+    const guest = await guests.of(this.run, brief);
+    await guest.link.claim({ ...id, worker });
     await guest.catchUp();
-    return this.#isMine(guest) ? guest.recordOf(this.ticket) : undefined;
+    if (!this.#isMine(guest)) return { kind: "declined" };
+    const at = guest.task.graph.position.get(id.step)!;
+    const { attempts } = guest.state.steps[at]!;
+    const { role, base, captured, answer, conversation, continued, usage } = attempts.at(-1)!;
+    // A conversation's home may lack the role that the step has fallen back to.
+    if (role !== undefined && !roles.includes(role)) return { kind: "left", worker };
+    checkStep(guest.task, at, guest.context.settings);
+    await guest.post.obtain({
+      commits: attempts.flatMap((each) => (each.integrated_head ? [] : cargoOf(each).commits)),
+    });
+    const own = savedFor(guest.context.directory, id)?.checkpoint;
+    const inherited: Checkpoint = answer ? { base, captured, answer, conversation, continued, usage } : {};
+    const checkpoint = own?.answer ? own : { ...own, ...inherited };
+    this.#dispatch = new Dispatch(guest, id, checkpoint, this.#giveUp.signal, this.#resolve);
+    return { wasBegun: own !== undefined };
   }
 
   #isMine(guest: Guest): boolean {
@@ -141,6 +162,8 @@ export class Job {
 
   #drop({ guest, id, logs, isDelivered, isRefused }: Dispatch): void {
     if (!isDelivered) {
+      this.isDropped = true;
+      this.#resolve(DECLINED);
       this.#stop.abort();
       this.#giveUp.abort();
     }

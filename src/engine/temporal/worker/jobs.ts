@@ -30,8 +30,10 @@ export class Jobs {
   readonly attempt = (ticket: Ticket): Promise<Outcome> => {
     const context = Context.current();
     const { taskQueue, workflowExecution } = context.info;
+    const { project, name } = this.host.options;
+    const isOwnQueue = taskQueue === queues(project).worker(name);
     return this.slots.during(taskQueue, async () => {
-      const job = this.#jobFor(workflowExecution!.workflowId, ticket, taskQueue);
+      const job = this.#jobFor(workflowExecution!.workflowId, ticket, isOwnQueue);
       return job ? beating(() => this.#watch(job, context)) : DECLINED;
     });
   };
@@ -54,26 +56,25 @@ export class Jobs {
     await Promise.all(this.#running.values());
   }
 
-  #jobFor(run: string, ticket: Ticket, queue: string): Job | undefined {
-    const { project, name } = this.host.options;
+  #jobFor(run: string, ticket: Ticket, isOwnQueue: boolean): Job | undefined {
     const key = `${run} ${keyOf(ticket)}`;
     const known = this.#jobs.get(key);
-    if (known && !known.isOver) return known;
-    // Polls of several queues are open at once, so more may come than there is room for.
-    const slot = queue === queues(project).worker(name) ? this.slots.take() : this.slots.tryTake();
-    if (!slot) return undefined;
+    if (known && !known.isOver) return known.isDropped ? undefined : known;
     const job = new Job(this.host, run, ticket);
     if (this.#isLeaving) job.leave(0);
+    // Polls of several queues are open at once, so more may come than there is room for.
+    const slot = isOwnQueue ? this.slots.take(job.signal) : this.slots.tryTake();
+    if (!slot) return undefined;
     this.#jobs.set(key, job);
     this.#running.set(job, this.#perform(job, slot));
     return job;
   }
 
-  async #perform(job: Job, slot: Promise<void> | true): Promise<void> {
-    await slot;
+  async #perform(job: Job, slot: Promise<boolean> | true): Promise<void> {
+    const hasSlot = await slot;
     if (!(await job.perform(this.guests))) this.slots.pause(AFTER_FAULT_MS);
     this.#running.delete(job);
-    this.slots.release();
+    if (hasSlot) this.slots.release();
   }
 
   async #watch(job: Job, context: Context): Promise<Outcome> {
@@ -84,6 +85,7 @@ export class Jobs {
     };
     job.watchers++;
     try {
+      await job.claimAgain();
       return await Promise.race([
         job.outcome,
         context.cancelled.catch((error) => (isWanted() ? job.outcome : Promise.reject(error))),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { placeOf } from "../../../plan/action.js";
 import type { AttemptRecord, AttemptReport } from "../../../plan/attempt.js";
 import type { ActionStep } from "../../../plan/plan.js";
-import { messageOf, Refusal } from "../../../plan/refusal.js";
+import { messageOf } from "../../../plan/refusal.js";
 import type { Assignment } from "../../../steps/context.js";
 import { salvage, stopLeftovers } from "../../../steps/salvage.js";
 import { assignmentFor } from "../../assignment.js";
@@ -20,10 +20,9 @@ async function cutShort(
   record: AttemptRecord,
   error?: string,
 ): Promise<AttemptReport> {
-  const files = await salvage({ ...guest.context, planHash: record.plan_hash }, step, {
-    ...record,
-    ...checkpoint,
-  });
+  const files = await guest.salvages.take(() =>
+    salvage({ ...guest.context, planHash: record.plan_hash }, step, { ...record, ...checkpoint }),
+  );
   return {
     state: "interrupted",
     ...files,
@@ -51,26 +50,15 @@ export async function perform(
 ): Promise<boolean> {
   const { guest, id, checkpoint } = dispatch;
   const { graph } = guest.task;
-  const { branch, directory, settings } = guest.context;
+  const { branch, directory } = guest.context;
   const at = graph.position.get(id.step)!;
   const [step, record] = [graph.steps[at] as ActionStep, guest.recordOf(id)!];
-  const { name, checkStep } = guest.host.options;
+  const { name } = guest.host.options;
   const cleanUps: (() => void)[] = [];
   const worker = new RemoteWorker(dispatch, at);
   const dismiss = guest.calls.admit(worker);
   branch.dispatches.set(keyOf(id), dispatch);
   try {
-    try {
-      checkStep(guest.task, at, settings);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      await dispatch.end({
-        state: "failed",
-        fatal: true,
-        error: `on its worker ${name}, ${messageOf(error)}`,
-      });
-      return true;
-    }
     if (wasBegun) await stopLeftovers(directory, id);
     if (!(await canContinue(dispatch)) && wasBegun) {
       await dispatch.end(await cutShort(dispatch, step, record, `its worker ${name} was restarted`));
@@ -96,16 +84,10 @@ export async function perform(
     return true;
   } catch (error) {
     if (dispatch.isDelivered) return true;
-    if (signal.aborted && signal.reason === LEAVING && checkpoint.answer && checkpoint.captured)
-      await dispatch.leave();
-    else {
-      const cause = signal.aborted
-        ? signal.reason === LEAVING
-          ? `its worker ${name} was stopped`
-          : undefined
-        : `on its worker ${name}, ${messageOf(error)}`;
-      await dispatch.end(await cutShort(dispatch, step, record, cause), !signal.aborted);
-    }
+    const fault = signal.aborted ? undefined : guest.mask(`on its worker ${name}, ${messageOf(error)}`);
+    const cause = signal.reason === LEAVING ? `its worker ${name} was stopped` : fault;
+    if (cause && checkpoint.answer && checkpoint.captured) await dispatch.leave(fault);
+    else await dispatch.end(await cutShort(dispatch, step, record, cause), fault);
     return signal.aborted;
   } finally {
     dismiss();

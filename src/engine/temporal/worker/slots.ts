@@ -7,7 +7,7 @@ export class Slots {
   #free: number;
   #pausedUntil = 0;
   /** Those who wait for an attempt that only this worker can run come first. */
-  readonly #takers: (() => void)[] = [];
+  readonly #takers = new Set<() => void>();
   readonly #pollers = new Set<() => void>();
   /** By queue: the polls that were allowed, and whose activity is not running. */
   readonly #polls = new Map<string, number>();
@@ -22,13 +22,21 @@ export class Slots {
     return true;
   }
 
-  async take(): Promise<void> {
-    if (!this.tryTake()) await new Promise<void>((resolve) => this.#takers.push(resolve));
+  /** False if `signal` came first. */
+  async take(signal: AbortSignal): Promise<boolean> {
+    if (this.tryTake()) return true;
+    return new Promise((resolve) => {
+      const taker = (): void => resolve(true);
+      this.#takers.add(taker);
+      const giveUp = (): void => void (this.#takers.delete(taker) && resolve(false));
+      if (signal.aborted) giveUp();
+      else signal.addEventListener("abort", giveUp);
+    });
   }
 
   release(): void {
-    const taker = this.#takers.shift();
-    if (taker) taker();
+    const [taker] = this.#takers;
+    if (taker && this.#takers.delete(taker)) taker();
     else this.#free++;
     this.#wakePollers();
   }

@@ -43,7 +43,7 @@ function setUpRuntime({ say }: HostOptions): void {
 
 /** One of Temporal's workers for each queue. */
 async function pollersOf(host: Host, jobs: Jobs, connection: NativeConnection): Promise<Worker[]> {
-  const { name, project, roles, server, workflowsPath } = host.options;
+  const { name, project, roles, settings, server, workflowsPath } = host.options;
   const queue = queues(project);
   const common = {
     connection,
@@ -54,7 +54,7 @@ async function pollersOf(host: Host, jobs: Jobs, connection: NativeConnection): 
     maxConcurrentActivityTaskPolls: 2,
     activities: { attempt: jobs.attempt },
   };
-  const shared = [undefined, ...roles].map(queue.steps).map(
+  const shared = [...(settings.allow_commands ? [undefined] : []), ...roles].map(queue.steps).map(
     (taskQueue): WorkerOptions => ({
       ...common,
       taskQueue,

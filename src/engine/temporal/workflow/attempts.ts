@@ -21,7 +21,7 @@ interface Open {
 }
 
 export interface Listener {
-  ended(fact: Fact): void;
+  ended(...facts: Fact[]): void;
   offered(work: Work): void;
   /** The task cannot go on for this reason. */
   stuck(reason: string): void;
@@ -97,8 +97,7 @@ export class Attempts {
     const id = { step: step.id, attempt: record.number };
     const queue = queues(this.start.project);
     for (let patience = PATIENCE_MS.usual; this.#find(id); ) {
-      if (scope.consideredCancelled || (this.#stoppedAs && !open.record.worker))
-        return this.#end(open, { state: "interrupted" });
+      if (scope.consideredCancelled || (this.#stoppedAs && !open.record.worker)) return this.#abandon(open);
       const target = open.record.worker || this.#homes.of(step);
       const result = await offer(
         { ...id, slot, brief: this.start.brief },
@@ -117,20 +116,31 @@ export class Attempts {
   }
 
   #takeIn(open: Open, outcome: Outcome): void {
-    if (outcome.kind === "declined" || (open.record.worker || outcome.worker) !== outcome.worker) return;
+    if (outcome.kind === "declined") return;
+    const { worker } = outcome;
+    const isHolder = open.record.worker === worker;
+    if (outcome.kind !== "offered" && outcome.fault) this.#countMishap(open, outcome.fault);
     if (outcome.kind === "left") {
-      this.#takeBack(open, outcome.checkpoint);
-      this.#homes.leave(open.step, outcome.worker);
-    } else if (outcome.kind === "ended") {
-      if (outcome.isFault) this.#countMishap(open, outcome.report.error!);
-      this.#end(open, outcome.report);
-    } else if (
-      outcome.work.attempts.every((member) => this.isHeldBy({ ...member, worker: outcome.worker }))
-    ) {
+      if (isHolder) this.#takeBack(open, outcome.checkpoint);
+      if (!outcome.staysHome) this.#homes.leave(open.step, worker);
+    } else if (!isHolder) return;
+    else if (outcome.kind === "ended") this.#end(open, outcome.report);
+    else if (outcome.work.attempts.every((member) => this.isHeldBy({ ...member, worker }))) {
       for (const { step } of outcome.work.attempts) this.#open.delete(step);
       this.listener.offered(outcome.work);
     } else
       this.#end(open, { state: "interrupted", error: "a step beside it in the shared workspace was moved" });
+  }
+
+  /** An answer that was paid for stays open, and a resume goes on from it. */
+  #abandon(open: Open): void {
+    if (this.#stoppedAs === "cancelled" || open.record.answer === undefined) {
+      const { base, captured } = open.record;
+      this.#end(open, { state: "interrupted", commit: captured === base ? undefined : captured });
+    } else {
+      this.#open.delete(open.step.id);
+      this.listener.ended();
+    }
   }
 
   #giveUpOn(open: Open, worker: string): void {

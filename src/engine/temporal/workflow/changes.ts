@@ -8,6 +8,7 @@ import type { WorkflowLedger } from "./ledger.js";
 
 /** Throws a Refusal, which has changed nothing. */
 export async function carryOut(ledger: WorkflowLedger, attempts: Attempts, change: Change): Promise<Json> {
+  if ("holder" in change && !attempts.isHeldBy(change.holder!)) throw staleToken();
   switch (change.kind) {
     case "decision":
       return decide(ledger, change);
@@ -17,7 +18,6 @@ export async function carryOut(ledger: WorkflowLedger, attempts: Attempts, chang
       ledger.note(change.fact);
       return true;
     case "call": {
-      if (!attempts.isHeldBy(change.holder)) throw staleToken();
       const at = ledger.schedule.graph.position.get(change.holder.step)!;
       return doTeamwork(ledger, at, change.operation, change.input);
     }

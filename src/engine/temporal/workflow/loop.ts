@@ -22,6 +22,8 @@ export class Loop {
   readonly #landings: Landings;
   /** What has happened and is not journalled yet. */
   readonly #happened: Fact[] = [];
+  /** What a cancel cuts short is journalled with it, so that nothing is decided because of that. */
+  readonly #cutShort: Fact[] = [];
   #ending: Ending | undefined;
   #isStirred = false;
   /** The outputs that the scheduler may read are there. */
@@ -33,7 +35,7 @@ export class Loop {
   ) {
     this.#landings = new Landings(ledger.state.head, (facts) => this.#tell(facts));
     this.attempts = new Attempts(ledger, start, {
-      ended: (fact) => this.#tell([fact]),
+      ended: (...facts) => this.#tell(facts),
       offered: (work) => this.#landings.add(work),
       stuck: (reason) => {
         this.#ending ??= { kind: "task.interrupted", reason };
@@ -95,10 +97,9 @@ export class Loop {
     const { ledger, attempts } = this;
     this.#isStirred = false;
     const isIdle = attempts.count === 0 && !this.#landings.isBusy;
-    if (this.#ending && isIdle && ledger.state.status === "running")
-      ledger.decide([...this.#happened.splice(0), this.#ending], START_NOTHING);
-    // What a cancel cuts short is journalled with it, so that nothing is decided because of that.
-    if (this.#ending?.kind === "task.cancelled") return undefined;
+    const isEnding = this.#ending && isIdle && ledger.state.status === "running";
+    if (isEnding)
+      ledger.decide([...this.#happened.splice(0), ...this.#cutShort, this.#ending!], START_NOTHING);
     const slots = this.#ending || this.#isFull ? 0 : this.start.slots;
     // A step waits for the shared workspace on the worker that has it.
     const { starts, wakeAt } = ledger.decide(this.#happened.splice(0), { slots, sharedIsBehind: false });
@@ -125,7 +126,10 @@ export class Loop {
   }
 
   #tell(facts: Fact[]): void {
-    this.#happened.push(...facts);
+    for (const fact of facts)
+      (fact.kind === "step.finished" && fact.state === "cancelled" ? this.#cutShort : this.#happened).push(
+        fact,
+      );
     this.stir();
   }
 }

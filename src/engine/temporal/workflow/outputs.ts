@@ -6,7 +6,8 @@ import { canBeUndone, undoAction } from "../../../plan/undo.js";
 import { open } from "../protocol.js";
 import { chores } from "./chores.js";
 
-const READ_AT_ONCE = 2000;
+/** They come as one text, and each may have megabytes. */
+const READ_AT_ONCE = 32;
 
 export type Ended = Pick<AttemptReport, "result_blob"> & { step: string };
 
