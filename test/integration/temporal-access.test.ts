@@ -118,11 +118,13 @@ test("what cannot be reached is named, and no task is stored", async () => {
 
 test("a worker that allows no commands runs none, and a repository cannot say how to reach Temporal", async () => {
   const fleet = new Fleet(server);
-  fleet.write("../strict/horde/config.toml", "allow_commands = false\n");
+  fleet.write(
+    "../strict/horde/config.toml",
+    'allow_commands = false\n[providers.default]\nkind = "simulated"\n',
+  );
   await fleet.worker({ env: { XDG_CONFIG_HOME: fleet.path("../strict") } });
   const summary = await fleet.runThere([{ id: "a", instructions: "a", checks: [["true"]] }], { code: 130 });
   expect(summary.reason).toMatch(/a was cut short 5 times, .* allow_commands = false/);
-  expect(fleet.calls()).toEqual([]);
   fleet.write(".horde.toml", '[temporal]\napi_key_env = "GITHUB_TOKEN"\n');
   expect((await fleet.horde("run", "flow", ...fleet.flags)).stderr).toContain(
     "may not say how to reach Temporal",

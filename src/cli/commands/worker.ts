@@ -29,7 +29,7 @@ export const workerCommand: Handler = async (invocation) => {
       onLog: say,
       onReady(ready) {
         say(
-          `Worker ${ready.worker} is ready: ${ready.concurrency} at once; commands, and the roles ${ready.roles.join(", ")}`,
+          `Worker ${ready.worker} is ready: ${ready.concurrency} at once; its roles are ${ready.roles.join(", ")}`,
         );
         if (!process.stdout.isTTY) writeLines(process.stdout, [JSON.stringify(ready)]);
       },
