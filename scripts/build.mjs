@@ -66,17 +66,31 @@ const sqliteAddon = {
   },
 };
 
+/** The launcher's `OWN_BUNDLE`, each with the file in src/cli/commands that has its handler. */
+const OWN_BUNDLE = { validate: "validate", list: "list", summary: "task", audit: "audit", call: "call" };
+
+const onlyCommandsIn = (file) => ({
+  name: "one-command",
+  setup({ onResolve }) {
+    onResolve({ filter: /\/commands\/[\w-]+\.js$/ }, ({ path }) =>
+      path.endsWith(`/${file}.js`) ? undefined : { path, external: true },
+    );
+  },
+});
+
 const results = await Promise.all([
-  build({
-    ...commonJs,
-    entryPoints: ["src/cli/main.ts"],
-    outfile: "dist/cli/main.cjs",
-    plugins: [lateBundles, sqliteAddon],
-    external: ["*.node", "minijinja-js", "@temporalio/*"],
-    minifySyntax: true,
-    minifyWhitespace: true,
-    legalComments: "none",
-  }),
+  ...["main", ...Object.keys(OWN_BUNDLE)].map((name) =>
+    build({
+      ...commonJs,
+      entryPoints: ["src/cli/main.ts"],
+      outfile: `dist/cli/${name}.cjs`,
+      plugins: [lateBundles, sqliteAddon, ...(name === "main" ? [] : [onlyCommandsIn(OWN_BUNDLE[name])])],
+      external: ["*.node", "minijinja-js", "@temporalio/*"],
+      minifySyntax: true,
+      minifyWhitespace: true,
+      legalComments: "none",
+    }),
+  ),
   build({ ...commonJs, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/horde.cjs" }),
   build({ ...commonJs, entryPoints: ["src/mcp/sdk.ts"], outfile: "dist/cli/mcp-sdk.cjs", minify: true }),
   ...Object.entries(LATE).map(([name, used]) =>
@@ -110,7 +124,9 @@ chmodSync("dist/cli/horde.cjs", 0o755);
 await buildPage({ configFile: "web/vite.config.ts", logLevel: "warn" });
 
 // The launcher reads a bundle a byte per character, which is faster than decoding it.
-const bundles = ["main", "mcp-sdk", ...Object.keys(LATE)].map((name) => `${name}.cjs`);
+const bundles = ["main", "mcp-sdk", ...Object.keys(OWN_BUNDLE), ...Object.keys(LATE)].map(
+  (name) => `${name}.cjs`,
+);
 for (const file of bundles.map((name) => join("dist/cli", name))) {
   const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));

@@ -2,6 +2,7 @@ import { cac } from "cac";
 import { quote, Refusal, suggest } from "../operations/errors.js";
 import { COMMANDS } from "./catalogue.js";
 import { Invocation } from "./invocation.js";
+import { writeResult } from "./output.js";
 import { type CommandSpec, formatOptions, PLACE_OPTIONS } from "./specs/spec.js";
 
 /** Put before every value. cac would make `007` a number and `-x` an option, and no argument can hold this. */
@@ -68,7 +69,9 @@ export function parseArguments(
   argv: string[],
   version: () => string,
 ): { spec: CommandSpec; invocation: Invocation } | undefined {
-  const first = separate(argv, COMMANDS);
+  // Options may stand before the command, and then any command's may be meant.
+  const leading = COMMANDS.filter((candidate) => nameOf(candidate) === argv[0]);
+  const first = separate(argv, leading.length > 0 ? leading : COMMANDS);
   const asksForHelp =
     first.operands[0] === "help" || first.options.some((option) => option === "--help" || option === "-h");
   const name = first.operands[first.operands[0] === "help" ? 1 : 0];
@@ -81,7 +84,7 @@ export function parseArguments(
   if (!spec && !asksForHelp && first.options.length > 0) {
     if (!["--version", "-v", "-V"].includes(first.options[0]!))
       throw new Refusal("a command is missing", "see `horde --help`");
-    return void process.stdout.write(`${version()}\n`);
+    return void writeResult(`${version()}\n`);
   }
 
   const cli = cac("horde");

@@ -1,7 +1,9 @@
 import type { Announcement, RunHooks } from "../operations/drive.js";
 import type { Summary } from "../operations/summary.js";
+import { colorsFor } from "./colors.js";
 import { EXIT, type Invocation } from "./invocation.js";
-import { colorsFor, plain, writeLines } from "./terminal.js";
+import { outliving, writeLines } from "./output.js";
+import { plain } from "./terminal.js";
 import { printDiagnostics } from "./views/diagnostics.js";
 import { describeEvent } from "./views/events.js";
 import { LiveView } from "./views/live.js";
@@ -64,8 +66,7 @@ export async function inForeground(
   invocation: Invocation,
   start: (hooks: RunHooks) => Promise<Summary>,
 ): Promise<number> {
-  const { stderr } = process;
-  stderr.on("error", () => {});
+  const stderr = outliving(process.stderr);
   let live: LiveView | undefined;
   let task: string | undefined;
   let isAway = false;

@@ -1,7 +1,8 @@
 import type { Values } from "../operations/compile.js";
 import { quote, Refusal } from "../operations/errors.js";
 import { parseArgs } from "../operations/parse-args.js";
-import { type Colors, colorsFor, shellWord, writeLines } from "./terminal.js";
+import { isOnTerminal, writeJson, writeLines } from "./output.js";
+import { type Colors, shellWord } from "./terminal.js";
 
 export const EXIT = { fine: 0, failed: 1, invalid: 2, waiting: 3, interrupted: 130 } as const;
 
@@ -83,7 +84,7 @@ export class Invocation {
     const format = this.choice("format", ["text", "json", ...this.otherFormats]);
     if (format && format !== "json" && this.flag("json"))
       throw new Refusal(`--json and --format ${format} contradict each other`, "use one of them");
-    return format ?? (this.flag("json") || !process.stdout.isTTY ? "json" : "text");
+    return format ?? (this.flag("json") || !isOnTerminal() ? "json" : "text");
   }
 
   get wantsJson(): boolean {
@@ -100,10 +101,9 @@ export class Invocation {
 
   /** Prints a result: as JSON when piped, as text on a terminal. */
   async print(result: unknown, asText: (colors: Colors) => string[] | Promise<string[]>): Promise<void> {
-    writeLines(
-      process.stdout,
-      this.wantsJson ? [JSON.stringify(result, null, 2)] : await asText(colorsFor(process.stdout)),
-    );
+    if (this.wantsJson) return writeJson(JSON.stringify(result, null, 2));
+    const { colorsFor } = await import("./colors.js");
+    writeLines(process.stdout, await asText(colorsFor(process.stdout)));
   }
 }
 

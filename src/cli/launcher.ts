@@ -4,20 +4,17 @@ import { join } from "node:path";
 import { Script } from "node:vm";
 import type { main } from "./main.js";
 
-/** Reading a code cache takes time with its size, so these commands each have one with only what they run. */
-const OWN_CACHE = ["validate", "list", "audit", "call"];
+/** Loading takes time with a bundle's size, so these commands each have one without the other commands. */
+const OWN_BUNDLE = ["validate", "list", "summary", "audit", "call"];
 
 /** The scripts that have been compiled, by the file that their code cache has. */
 export const compiled = new Map<string, Script>();
 const loaded = new Map<string, unknown>();
 
 /** Runs a bundle through V8's code cache. V8 itself sets aside a cache that another version of it made. */
-function load(bundle: string, cacheName = bundle): unknown {
+function load(bundle: string): unknown {
   if (loaded.has(bundle)) return loaded.get(bundle);
-  const [filename, cache] = [
-    join(import.meta.dirname, bundle),
-    join(import.meta.dirname, `${cacheName}.cache`),
-  ];
+  const [filename, cache] = [join(import.meta.dirname, bundle), join(import.meta.dirname, `${bundle}.cache`)];
   const source = `(function (module, require, __dirname) {${readFileSync(filename, "latin1")}\n})`;
   const script = new Script(source, {
     filename,
@@ -37,10 +34,6 @@ function load(bundle: string, cacheName = bundle): unknown {
 
 /** Returns the exit code. */
 export function launch(argv: string[]): Promise<number> {
-  return (
-    load(
-      "main.cjs",
-      OWN_CACHE.find((command) => command === argv[0]),
-    ) as { main: typeof main }
-  ).main(argv);
+  const bundle = OWN_BUNDLE.find((command) => command === argv[0]) ?? "main";
+  return (load(`${bundle}.cjs`) as { main: typeof main }).main(argv);
 }

@@ -1,13 +1,4 @@
-import { createColors } from "picocolors";
-
-export type Colors = ReturnType<typeof createColors>;
-
-export function colorsFor(stream: NodeJS.WriteStream): Colors {
-  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  return createColors(
-    !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : stream.isTTY === true && TERM !== "dumb"),
-  );
-}
+export type { Colors } from "./colors.js";
 
 const CONTROL =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is there to find
@@ -75,15 +66,3 @@ export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${plain(word).replaceAll("'", "'\\''")}'`;
 
 export const columnsOf = (stream: NodeJS.WriteStream): number => stream.columns || 100;
-
-const CONTROL_BUT_COLOR =
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is there to find
-  /\x1b(?!\[(?:[12]|22|3\d)m)|[\0-\x08\v-\x1a\x1c-\x1f\x7f-\x9f\u061C\u200E\u200F\u202A-\u202E\u2066-\u2069]/g;
-
-/** Spells out every control but our own colours. JSON, which escapes only some by itself, keeps its meaning. */
-export const escaped = (text: string): string =>
-  text.replace(CONTROL_BUT_COLOR, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-
-export function writeLines(stream: NodeJS.WriteStream, lines: string[]): void {
-  if (lines.length > 0) stream.write(`${escaped(lines.join("\n"))}\n`);
-}

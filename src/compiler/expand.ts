@@ -139,7 +139,8 @@ export class Expander {
     const { for_each: each, loop } = step.spec;
     const variables = step.control && new Map<string, string>();
     const instance = variables ? { ...outer, variables } : outer;
-    let [id, holder]: [string, string?] = [outermost];
+    let id = outermost;
+    let holder: string | undefined;
     const add = (planned: Step): void =>
       void this.steps.push(holder === undefined ? planned : { ...planned, in: holder });
     const wrap = (group: Group): void => {
@@ -206,7 +207,7 @@ export class Expander {
       action.skills = [...new Set([...instance.skills, ...(spec.skills ?? [])])];
     if (instance.stepBudget !== undefined && !spec.step_budget_exempt)
       action.step_budget_seconds ??= instance.stepBudget;
-    const step: ActionStep = { id, do: { kind, with: action } };
+    const step: ActionStep = { do: { kind, with: action }, id };
     if (spec.attempts) step.attempts = spec.attempts;
     if (spec.timeout_seconds) step.timeout = spec.timeout_seconds;
     if (spec.backoff_seconds) step.backoff = spec.backoff_seconds;

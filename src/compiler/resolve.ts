@@ -95,7 +95,16 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
     depth: 0,
     nearMissSearches: 0,
   };
-  const steps = template.steps.map((step): UnitStep => ({ ...step, needs: [], values: {} }));
+  const steps = template.steps.map(
+    ({ spec, index, instructionsSource, damaged }): UnitStep => ({
+      spec,
+      index,
+      instructionsSource,
+      damaged,
+      needs: [],
+      values: {},
+    }),
+  );
   for (const step of steps) {
     const { id, role } = step.spec;
     if (unit.byId.has(id)) {

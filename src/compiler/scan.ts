@@ -114,13 +114,15 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
   return nearMiss("bad-reference", written, angledReference!.split(".")[0]!, scope.unit.byId.keys());
 }
 
+export const isPlainText = (text: string): boolean => !MAY_HOLD_PLACEHOLDER.test(text);
+
 /** The one pass over an author's text. What is put into its holes later is never looked at. */
 export function scanText(
   text: string,
   scope: Scope,
   report: (fragment: Fragment, finding: Finding) => void,
 ): Text {
-  if (!MAY_HOLD_PLACEHOLDER.test(text)) return text;
+  if (isPlainText(text)) return text;
   const parts: (string | Hole)[] = [];
   const add = (part: string | Hole): void => {
     if (typeof part === "string" && typeof parts.at(-1) === "string") parts[parts.length - 1] += part;

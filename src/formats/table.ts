@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import type { Finding, KeyPath, Report } from "../compiler/diagnostic.js";
+import { fits } from "../plan/fits.js";
 import { nearest, suggest } from "../plan/nearest.js";
 import { quote } from "../plan/refusal.js";
 
@@ -29,6 +30,8 @@ const SYNONYMS: Record<string, string> = {
   name: "id",
   type: "kind",
 };
+
+const isText = (value: unknown): boolean => typeof value === "string";
 
 export const isTable = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
@@ -169,6 +172,12 @@ export function readValue<T>(
   return undefined;
 }
 
+/** For a value without tables, which parsing would only copy. */
+function fitsAsItIs(schema: z.ZodMiniType, value: unknown): boolean {
+  const isFlat = Array.isArray(value) ? value.every(isText) : typeof value !== "object";
+  return isFlat && fits(schema, value);
+}
+
 /**
  * Checks a table key by key, so that one bad value does not hide the others' problems,
  * and absent keys cost nothing. Bad values are left out of the result.
@@ -185,7 +194,9 @@ export function readTable<S extends Shape>(
       report({ path: [...at, key], key: true }, unknownKey(key, Object.keys(shape)));
       continue;
     }
-    const value = readValue(shape[key]!, raw[key], [...at, key], report);
+    const value = fitsAsItIs(shape[key]!, raw[key])
+      ? raw[key]
+      : readValue(shape[key]!, raw[key], [...at, key], report);
     if (value !== undefined) table[key] = value;
   }
   return table as { [K in keyof S]?: z.infer<S[K]> };

@@ -1,7 +1,8 @@
 import { InvalidFiles, Refusal } from "../../operations/errors.js";
 import { callOperation, operationsFor } from "../../operations/registry.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { plain, writeLines } from "../terminal.js";
+import { isOnTerminal, writeJson, writeResult } from "../output.js";
+import { plain } from "../terminal.js";
 
 async function argumentsOf(given = "{}"): Promise<unknown> {
   // The decoder of `text` drops a BOM.
@@ -18,16 +19,16 @@ async function argumentsOf(given = "{}"): Promise<unknown> {
 
 export const callCommand: Handler = async (invocation) => {
   const [name, json] = invocation.args;
-  const { env, stdout } = process;
+  const { env } = process;
   if (name === undefined) {
     const listed = [...(await operationsFor(env))].map(([name, { description }]) => ({ name, description }));
-    writeLines(stdout, [JSON.stringify(listed, null, 2)]);
+    writeJson(JSON.stringify(listed, null, 2));
     return EXIT.fine;
   }
   try {
     const { text, raw } = await callOperation(name, await argumentsOf(json), { ...invocation.place, env });
     // Piped text gets no line break, which would change a plan's hash.
-    stdout.write(stdout.isTTY ? `${plain(text)}\n` : raw ? text : `${text}\n`);
+    writeResult(isOnTerminal() ? `${plain(text)}\n` : raw ? text : `${text}\n`);
     return EXIT.fine;
   } catch (error) {
     // A script needs one code for "refused, and nothing changed".

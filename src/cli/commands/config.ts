@@ -4,7 +4,8 @@ import { defaultConfig } from "../../operations/config-defaults.js";
 import { addProvider, type ConfigChange, initConfig, setConfig } from "../../operations/config-write.js";
 import { quote, Refusal, suggest } from "../../operations/errors.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";
-import { plain, table, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
+import { plain, table } from "../terminal.js";
 
 const PROVIDER_OPTIONS = {
   kind: "kind",

@@ -1,7 +1,9 @@
 import { dryRun } from "../../operations/dry-run.js";
 import type { RunInput } from "../../operations/run.js";
+import { colorsFor } from "../colors.js";
 import { EXIT, type Invocation } from "../invocation.js";
-import { colorsFor, plain, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
+import { plain } from "../terminal.js";
 import { printDiagnostics } from "../views/diagnostics.js";
 import { dryRunLines } from "../views/dry-run.js";
 

@@ -1,7 +1,9 @@
 import { EVENTS_PER_PAGE, events, type TaskEvent, watch } from "../../operations/events.js";
 import type { TaskStatus } from "../../operations/types.js";
+import { colorsFor } from "../colors.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { colorsFor, fittedTable, plain, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
+import { fittedTable, plain } from "../terminal.js";
 import { clockTime, describeEvent } from "../views/events.js";
 import { summaryLines } from "../views/summary.js";
 

@@ -1,6 +1,7 @@
 import { type Locking, lock } from "../../operations/lock.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { type Colors, counted, plain, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
+import { type Colors, counted, plain } from "../terminal.js";
 import { printDiagnostics } from "../views/diagnostics.js";
 
 function verdictOf({ file, found, written, pins, changed }: Locking): string {

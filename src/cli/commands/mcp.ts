@@ -1,9 +1,10 @@
 import { serve } from "../../mcp/server.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { writeLines } from "../terminal.js";
+import { outliving, writeLines } from "../output.js";
 import { version } from "../version.js";
 
 export const mcpCommand: Handler = async (invocation) => {
+  outliving(process.stdout);
   if (process.stdin.isTTY)
     writeLines(process.stderr, [
       "Waiting for an MCP client on stdin. Ctrl-D ends this; to try a tool by hand, use `horde call`.",

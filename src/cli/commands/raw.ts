@@ -3,10 +3,11 @@ import { GRAPH_FORMATS, graph } from "../../operations/graph/graph.js";
 import { logs } from "../../operations/logs.js";
 import { plan } from "../../operations/plan.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { escaped, plain } from "../terminal.js";
+import { escaped, isOnTerminal, outliving, writeResult } from "../output.js";
+import { plain } from "../terminal.js";
 
 export const logsCommand: Handler = async (invocation) => {
-  const { stdout } = process;
+  const stdout = outliving(process.stdout);
   const decoder = new StringDecoder();
   const write = (chunk: Uint8Array): Promise<void> =>
     new Promise((resolve) => {
@@ -27,7 +28,7 @@ export const logsCommand: Handler = async (invocation) => {
 export const planCommand: Handler = async (invocation) => {
   const bytes = await plan({ ...invocation.place, ...invocation.values, target: invocation.args[0]! });
   // A line break would change the hash, so only a terminal gets one.
-  process.stdout.write(process.stdout.isTTY ? `${escaped(bytes)}\n` : bytes);
+  writeResult(isOnTerminal() ? `${escaped(bytes)}\n` : bytes);
   return EXIT.fine;
 };
 
@@ -39,6 +40,6 @@ export const graphCommand: Handler = async (invocation) => {
     target: invocation.args[0]!,
     format,
   });
-  process.stdout.write(plain(drawn));
+  writeResult(plain(drawn));
   return EXIT.fine;
 };

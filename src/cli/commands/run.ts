@@ -6,6 +6,7 @@ import { type RunInput, run } from "../../operations/run.js";
 import { submit } from "../../operations/submit.js";
 import { inForeground, printAnnouncement, stopSignal } from "../foreground.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";
+import { writeResult } from "../output.js";
 import { shortId } from "../views/states.js";
 
 function startOptions(invocation: Invocation): RunInput {
@@ -88,7 +89,7 @@ export const cancelCommand: Handler = async (invocation) => {
 export async function ownInBackground(task: string, dataDir: string, onlyFollows: boolean): Promise<number> {
   await runInBackground(
     { task, dataDir },
-    { signal: stopSignal(), onStart: () => process.stdout.write("ready\n") },
+    { signal: stopSignal(), onStart: () => writeResult("ready\n") },
     onlyFollows,
   );
   return EXIT.fine;

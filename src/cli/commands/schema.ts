@@ -1,9 +1,9 @@
 import { type SchemaInput, schema } from "../../operations/schema.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { writeLines } from "../terminal.js";
+import { writeJson } from "../output.js";
 
 export const schemaCommand: Handler = async (invocation) => {
   const kind = invocation.args[0] as SchemaInput["kind"];
-  writeLines(process.stdout, [JSON.stringify(await schema({ kind }), null, 2)]);
+  writeJson(JSON.stringify(await schema({ kind }), null, 2));
   return EXIT.fine;
 };

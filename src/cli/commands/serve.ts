@@ -3,7 +3,8 @@ import { asDaemon, startDaemon, stopDaemon } from "../../operations/serving/daem
 import { type ServeOptions, serve } from "../../server/server.js";
 import { stopSignal } from "../foreground.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";
-import { plain, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
+import { plain } from "../terminal.js";
 import { version } from "../version.js";
 import { printDiagnostics } from "../views/diagnostics.js";
 

@@ -1,8 +1,9 @@
 import { Refusal } from "../../operations/errors.js";
 import type { ValidateInput, Validation } from "../../operations/validate.js";
 import { watchValidation } from "../../operations/validate-watch.js";
+import { colorsFor } from "../colors.js";
 import { EXIT } from "../invocation.js";
-import { colorsFor, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
 import { printRefusal } from "../views/refusal.js";
 
 /** Shows each validation, until Ctrl-C. */

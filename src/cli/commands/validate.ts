@@ -1,45 +1,8 @@
 import { Refusal } from "../../operations/errors.js";
-import { type PlannedStep, type Validation, validate } from "../../operations/validate.js";
+import { type Validation, validate } from "../../operations/validate.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";
-import { brief, type Colors, counted, plain, table, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
 import { version } from "../version.js";
-import { printDiagnostics } from "../views/diagnostics.js";
-
-function rowOf({ id, kind, role, needs, scope, attempts, when, join, control }: PlannedStep): string[] {
-  const waitsFor = needs
-    .map((need) => (need === when?.step ? `${need} (if ${when.status})` : need))
-    .join(join ? " or " : ", ");
-  return [
-    brief(id, 60),
-    brief(role ?? kind, 30),
-    brief(waitsFor, 60),
-    brief(scope.join(", "), 40),
-    attempts > 1 ? String(attempts) : "",
-    brief(control ?? "", 80),
-  ];
-}
-
-function linesOf({ ok, plan_hash, pins, steps, templates }: Validation, colors: Colors): string[] {
-  if (templates)
-    return table(
-      templates.map((each) => [
-        each.ok ? colors.green("✓") : colors.red("✗"),
-        plain(each.name),
-        colors.dim(plain(each.source)),
-      ]),
-    );
-  if (!ok) return [];
-  const rows = steps.map(rowOf);
-  const header = ["STEP", "RUNS AS", "NEEDS", "SCOPE", "ATTEMPTS", "RUNS"].map((title, column) =>
-    rows.some((row) => row[column]) ? colors.dim(title) : "",
-  );
-  return [
-    ...table([header, ...rows]),
-    "",
-    `${colors.green("✓")} ${counted(steps.length, "step")} from ${plain(Object.keys(pins).join(", "))}`,
-    `Plan ${plan_hash}`,
-  ];
-}
 
 const differsFromLock = ({ ok, diagnostics }: Validation): boolean =>
   !ok && diagnostics.every(({ severity }) => severity !== "error");
@@ -47,7 +10,7 @@ const differsFromLock = ({ ok, diagnostics }: Validation): boolean =>
 async function show(validation: Validation, invocation: Invocation): Promise<void> {
   const { diagnostics } = validation;
   const { format } = invocation;
-  printDiagnostics(diagnostics);
+  if (diagnostics.length > 0) (await import("../views/diagnostics.js")).printDiagnostics(diagnostics);
   if (differsFromLock(validation)) writeLines(process.stderr, ["With --locked, the lock file must match."]);
   if (format === "github" || format === "sarif") {
     const { githubLines, sarifOf } = await import("../views/annotations.js");
@@ -59,7 +22,10 @@ async function show(validation: Validation, invocation: Invocation): Promise<voi
     );
   } else if (format === "json" && invocation.flag("watch"))
     writeLines(process.stdout, [JSON.stringify(validation)]);
-  else await invocation.print(validation, (colors) => linesOf(validation, colors));
+  else
+    await invocation.print(validation, async (colors) =>
+      (await import("../views/validation.js")).validationLines(validation, colors),
+    );
 }
 
 export const validateCommand: Handler = async (invocation) => {

@@ -2,7 +2,8 @@ import { Refusal } from "../../operations/errors.js";
 import { worker } from "../../operations/temporal/worker.js";
 import { stopSignal } from "../foreground.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { plain, writeLines } from "../terminal.js";
+import { writeLines } from "../output.js";
+import { plain } from "../terminal.js";
 import { clockTime } from "../views/events.js";
 
 const say = (line: string): void =>
@@ -16,7 +17,6 @@ export const workerCommand: Handler = async (invocation) => {
       "give its address: horde worker --temporal HOST:PORT",
     );
   const roles = invocation.texts("roles").flatMap((list) => list.split(",").map((role) => role.trim()));
-  process.stderr.on("error", () => {});
   await worker(
     {
       ...invocation.place,

@@ -1,5 +1,7 @@
 import type { Diagnostic } from "../../operations/errors.js";
-import { type Colors, colorsFor, counted, plain, widthOf, writeLines } from "../terminal.js";
+import { colorsFor } from "../colors.js";
+import { writeLines } from "../output.js";
+import { type Colors, counted, plain, widthOf } from "../terminal.js";
 
 function linesOf(diagnostic: Diagnostic, colors: Colors): string[] {
   const { severity, code, message, file, line, column, excerpt, underline, hint } = diagnostic;

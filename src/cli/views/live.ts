@@ -1,5 +1,7 @@
 import type { Progress, StepProgress } from "../../operations/progress.js";
-import { brief, type Colors, colorsFor, columnsOf, duration, escaped, table, widthOf } from "../terminal.js";
+import { colorsFor } from "../colors.js";
+import { escaped } from "../output.js";
+import { brief, type Colors, columnsOf, duration, table, widthOf } from "../terminal.js";
 import { markOf, spending } from "./states.js";
 
 const FRAME_MS = 100;

@@ -1,4 +1,6 @@
-import { colorsFor, plain, writeLines } from "../terminal.js";
+import { colorsFor } from "../colors.js";
+import { writeLines } from "../output.js";
+import { plain } from "../terminal.js";
 
 export function printRefusal(message: string, hint: string): void {
   const colors = colorsFor(process.stderr);
