@@ -57,11 +57,18 @@ export function peakMegabytes(args, cwd) {
   return Number(readFileSync(report, "utf8")) / 1024;
 }
 
+const inline = (value) =>
+  typeof value === "object" && !Array.isArray(value)
+    ? `{ ${Object.entries(value)
+        .map(([key, item]) => `${key} = ${inline(item)}`)
+        .join(", ")} }`
+    : JSON.stringify(value);
+
 export function template(folder, name, steps) {
   const tables = steps.map(
     (step) =>
       `[[steps]]\n${Object.entries(step)
-        .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)
+        .map(([key, value]) => `${key} = ${inline(value)}\n`)
         .join("")}`,
   );
   write(

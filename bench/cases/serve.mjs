@@ -1,30 +1,12 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
-import { ENV, horde, median, node, template, timed, write } from "../measure.mjs";
+import { listening } from "../http.mjs";
+import { horde, median, node, template, timed, write } from "../measure.mjs";
 import { manyTasks } from "./history.mjs";
 
 const [ROUNDS, REQUESTS, ITEMS, MOST_AT_ONCE] = [15, 200, 1000, 4];
-
-async function listening([program, ...args], { cwd, env } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...ENV, ...env }, stdio: ["ignore", "pipe", "inherit"] });
-  process.on("exit", () => child.kill());
-  const { url, token } = JSON.parse((await once(child.stdout, "data"))[0]);
-  const ask = async (path, body) => {
-    const headers = { authorization: `Bearer ${token}` };
-    const response = await fetch(url + path, {
-      method: body ? "POST" : "GET",
-      headers,
-      body: JSON.stringify(body),
-    });
-    assert.equal(response.status, 200);
-    return response.json();
-  };
-  return { url, token, ask, stop: () => child.kill() && once(child, "exit") };
-}
 
 async function microseconds(request) {
   const start = performance.now();

@@ -1,58 +1,54 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { horde, node, peakMegabytes, race, scratch, template, timed, write } from "../measure.mjs";
+import { commandSteps, layered, peersFor } from "../graphs.mjs";
+import { horde, node, peakMegabytes, race, scratch, template, timed } from "../measure.mjs";
 
-const WIDTH = 100;
+const echo = (id) => ["echo", id];
 
-/** Layers of 100 steps, each needing two of the layer before. */
-function layered(count) {
-  return Array.from({ length: count }, (_, i) => {
-    const above = i - (i % WIDTH) - WIDTH;
-    return {
-      id: `s${i}`,
-      needs: above < 0 ? [] : [`s${above + (i % WIDTH)}`, `s${above + ((i + 7) % WIDTH)}`],
-    };
-  });
-}
-
-function writeWireitProject(folder, steps) {
-  const wireit = Object.fromEntries(
-    steps.map(({ id, needs }) => [id, { command: `echo ${id}`, dependencies: needs }]),
-  );
-  wireit.all = { dependencies: steps.slice(-WIDTH).map(({ id }) => id) };
-  const scripts = Object.fromEntries(Object.keys(wireit).map((name) => [name, "wireit"]));
-  write(join(folder, "package.json"), JSON.stringify({ scripts, wireit }, null, 2));
+function project(count) {
+  const cwd = join(scratch, `layers-${count}`);
+  template(cwd, "large", commandSteps(layered(count), echo));
+  const run = () => timed(horde("validate", "large"), { cwd });
+  assert.equal(JSON.parse(run().stdout).steps.length, count);
+  return { cwd, time: () => run().ms, megabytes: peakMegabytes(["validate", "large"], cwd) };
 }
 
 export function* validate() {
-  const [small, bare] = race(41, [
+  const [small, bare] = race(61, [
     () => timed(horde("validate", "nextjs")).ms,
     () => timed(node("-e", "0")).ms,
   ]);
-  yield { name: "validate nextjs", ours: small, peer: "node -e 0", theirs: bare, bar: 2.5 };
+  yield { name: "validate nextjs", ours: small, peer: "node -e 0", theirs: bare, bar: 2 };
 
-  const cwd = join(scratch, "large");
-  const steps = layered(10_000);
-  template(
-    cwd,
-    "large",
-    steps.map((step) => ({ ...step, kind: "command", command: ["echo", step.id] })),
-  );
-  writeWireitProject(cwd, steps);
-  assert.equal(JSON.parse(timed(horde("validate", "large"), { cwd }).stdout).steps.length, steps.length);
-  const analysis = node(join(import.meta.dirname, "../peers/wireit-analysis.mjs"));
-  const [large, wireit] = race(9, [
-    () => timed(horde("validate", "large"), { cwd }).ms,
+  const [large, huge] = [project(10_000), project(100_000)];
+  const { cwd } = large;
+  const { analysis, task, make } = peersFor(cwd, layered(10_000), echo);
+  const [ours, wireit, floor] = race(15, [
+    large.time,
     () => timed(analysis, { cwd }).ms,
+    () => timed([...make, "-n"], { cwd }).ms,
   ]);
-  const megabytes = peakMegabytes(["validate", "large"], cwd);
+  const name = "validate 10,000 steps";
   yield {
-    name: "validate 10,000 steps",
-    ours: large,
+    name,
+    ours,
     peer: "wireit's analysis",
     theirs: wireit,
-    bar: 0.75,
-    megabytes,
+    bar: 0.55,
+    megabytes: large.megabytes,
     mostMegabytes: 200,
+  };
+  yield { name, ours, peer: "go-task --dry", theirs: timed([...task, "--dry"], { cwd }).ms, bar: 0.5 };
+  yield { name, ours, peer: "make -n", theirs: floor };
+
+  const [tenTimes, once] = race(5, [huge.time, large.time]);
+  yield {
+    name: "validate 100,000 steps",
+    ours: tenTimes,
+    peer: "10,000 steps",
+    theirs: once,
+    bar: 12,
+    megabytes: huge.megabytes,
+    mostMegabytes: 1000,
   };
 }
