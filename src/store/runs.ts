@@ -1,6 +1,7 @@
 import type { Database } from "better-sqlite3";
+import type { TaskStatus } from "../scheduler/state.js";
 import { statementsOf } from "./statements.js";
-import type { TaskRow } from "./task-row.js";
+import { isAway, type TaskRow } from "./task-row.js";
 
 export const RUN_STATUSES = [
   "running",
@@ -40,9 +41,9 @@ export interface RunFilter {
   limit: number;
 }
 
-/** `@ownerless` lists the running tasks whose process is dead. */
+/** A task's status as a `RunStatus`. `@stopped` lists the tasks that died while they ran. */
 const STATUS = `CASE status WHEN 'succeeded' THEN 'success'
-  WHEN 'running' THEN iif(id IN (SELECT value FROM json_each(@ownerless)), 'interrupted', status)
+  WHEN 'running' THEN iif(id IN (SELECT value FROM json_each(@stopped)), 'interrupted', status)
   WHEN 'failed' THEN iif((SELECT data ->> 'reason' FROM events WHERE task = number AND kind = 'task.finished'
     ORDER BY seq DESC LIMIT 1) LIKE 'timeout:%', 'timeout', 'error')
   ELSE status END`;
@@ -65,12 +66,11 @@ export class Runs {
       | undefined;
   }
 
-  hasTimedOut({ number }: TaskRow): boolean {
-    return (
-      this.#statement(`SELECT ${STATUS} FROM tasks WHERE number = @number`)
-        .pluck()
-        .get({ number, ownerless: "[]" }) === "timeout"
-    );
+  /** The caller gives the status, so that it agrees with the journal as the caller has read it. */
+  statusOf({ id, number }: TaskRow, status: TaskStatus): RunStatus {
+    return this.#statement(`SELECT ${STATUS} FROM (SELECT @id AS id, @number AS number, @status AS status)`)
+      .pluck()
+      .get({ id, number, status, stopped: "[]" }) as RunStatus;
   }
 
   /** Those that were last journalled as running, oldest first. */
@@ -80,8 +80,8 @@ export class Runs {
     return this.#statement(query).pluck().all(this.repo) as string[];
   }
 
-  /** Those that were stopped, and those whose process is dead. Oldest first. */
-  interrupted(): string[] {
+  /** Those that were interrupted, and running ones that no process here runs or follows. Oldest first. */
+  unattended(): string[] {
     const query =
       "SELECT id FROM tasks INDEXED BY tasks_unfinished WHERE repo = ? AND status IN ('running', 'interrupted') ORDER BY number";
     return (this.#statement(query).pluck().all(this.repo) as string[]).filter((id) => !this.hasOwner(id));
@@ -104,15 +104,14 @@ export class Runs {
        WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY number DESC LIMIT @limit + 1`,
     )
       .raw()
-      .all({ ...this.#place(), status, workflow, templates: JSON.stringify(templates), before, limit }) as [
-      number,
-      string,
-      string,
-      string,
-      RunStatus,
-      string,
-      number,
-    ][];
+      .all({
+        ...this.#parameters(),
+        status,
+        workflow,
+        templates: JSON.stringify(templates),
+        before,
+        limit,
+      }) as [number, string, string, string, RunStatus, string, number][];
     return {
       runs: rows.slice(0, limit).map(([, id, workflow, objective, status, plan_hash, created]) => ({
         id,
@@ -144,10 +143,11 @@ export class Runs {
     return this.#statement(
       `SELECT ${STATUS} AS status, count(*) AS runs, sum(duration_ms) AS duration_ms, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd, sum(iterations) AS iterations
        FROM tasks JOIN tallies ON tallies.task = number WHERE repo = @repo AND created >= @since GROUP BY 1`,
-    ).all({ ...this.#place(), since }) as ReturnType<Runs["totals"]>;
+    ).all({ ...this.#parameters(), since }) as ReturnType<Runs["totals"]>;
   }
 
-  #place(): { repo: string; ownerless: string } {
-    return { repo: this.repo, ownerless: JSON.stringify(this.running().filter((id) => !this.hasOwner(id))) };
+  #parameters(): { repo: string; stopped: string } {
+    const stopped = this.running().filter((id) => !this.hasOwner(id) && !isAway(this.find(id)!));
+    return { repo: this.repo, stopped: JSON.stringify(stopped) };
   }
 }

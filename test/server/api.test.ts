@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { request } from "node:http";
 import { expect, test } from "vitest";
+import { Store } from "../../src/store/store.js";
 import { agent } from "../run/support.js";
 import { eventually, Project, reply, shell } from "../support/project.js";
 import { flowFile, serve } from "./support.js";
@@ -249,4 +250,21 @@ test("odd files take down nothing, and tell an outsider no line of any file", as
   project.write(file, "steps: [a-secret");
   await api.ok("/v1/workflows");
   expect(await call()).toMatchObject({ status: 409, text: expect.not.stringContaining("a-secret") });
+});
+
+test("a run on Temporal that nobody here follows is listed as running", () => {
+  const store = new Store(new Project().dataDir);
+  const hash = store.blobs.put("{}");
+  const task = { repo: "/r", template: "t", objective: "", base: "", plan_hash: hash, settings_hash: hash };
+  const submission = { source: "t", inputs: {}, unlocked: false, baseWasGiven: false };
+  store.create({ ...task, id: "local" }, submission);
+  store.create(
+    { ...task, id: "away" },
+    { ...submission, temporal: { address: "", namespace: "", project: "" } },
+  );
+  expect(store.runs("/r").page({ limit: 2 }).runs).toMatchObject([
+    { id: "away", status: "running" },
+    { id: "local", status: "interrupted" },
+  ]);
+  store.close();
 });

@@ -6,7 +6,7 @@ import { repetitionOf } from "../../plan/copies.js";
 import type { Json } from "../../plan/plan.js";
 import type { Question } from "../../scheduler/exchange.js";
 import { decidingAttempt } from "../../scheduler/outputs.js";
-import { type ListedRun, RUN_STATUSES, type RunStatus, type Tally } from "../../store/runs.js";
+import { type ListedRun, RUN_STATUSES, type Tally } from "../../store/runs.js";
 import { loadTask, type StoredTask } from "../../store/stored-task.js";
 import { unixSeconds } from "../inspect.js";
 import { taskTotals } from "../metrics.js";
@@ -94,21 +94,13 @@ function viewOf({ store, runs }: Site, task: StoredTask): Run {
   const { workspace } = state;
   // Whoever sees it end must find its artifacts saved.
   const isWindingUp = owesCleanup(graph, state) && store.hasOwner(row.id);
-  const status: RunStatus =
-    state.status === "failed"
-      ? runs.hasTimedOut(row)
-        ? "timeout"
-        : "error"
-      : state.status === "succeeded"
-        ? "success"
-        : state.status;
   const failed = steps.find((step) => step.state === "failed" && step.error);
   return {
     id: row.id,
     run_id: row.id,
     workflow: row.template,
     objective: row.objective,
-    status: isWindingUp ? "running" : status,
+    status: isWindingUp ? "running" : runs.statusOf(row, state.status),
     error: reason ?? (state.status === "failed" && failed ? `${failed.name}: ${failed.error}` : null),
     input: submission.args ?? submission.inputs,
     plan_hash,

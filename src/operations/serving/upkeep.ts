@@ -69,7 +69,7 @@ function ticking(site: Site, { say }: Reporter): () => Promise<void> {
 
 function working(site: Site, { say }: Reporter): () => Promise<void> {
   const { runs, items, store } = site;
-  const toResume = runs.interrupted();
+  const toResume = runs.unattended();
   const unresumable = new Set<string>();
   const resume = async (task: string): Promise<void> => {
     try {
