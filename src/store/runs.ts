@@ -48,6 +48,11 @@ const STATUS = `CASE status WHEN 'succeeded' THEN 'success'
     ORDER BY seq DESC LIMIT 1) LIKE 'timeout:%', 'timeout', 'error')
   ELSE status END`;
 
+const IS_TALLY_BEHIND = "seq IS NOT (SELECT max(seq) FROM events WHERE events.task = number)";
+
+/** Works out a task's tally from its journal, as of the event `seq`. */
+export type Counter = (row: TaskRow) => Tally & { seq: number };
+
 /** One repository's tasks, as the server lists and counts them. */
 export class Runs {
   readonly #statement: ReturnType<typeof statementsOf>;
@@ -125,25 +130,43 @@ export class Runs {
     };
   }
 
-  /** Sums by status, over the tasks created from `since` on. `count` tallies a task that has new events. */
-  totals(
-    since: number,
-    count: (row: TaskRow) => Tally & { seq: number },
-  ): ({ status: RunStatus; runs: number } & Tally)[] {
-    const behind = this.#statement(
-      `SELECT tasks.* FROM tasks LEFT JOIN tallies ON tallies.task = number WHERE repo = ? AND created >= ?
-       AND seq IS NOT (SELECT max(seq) FROM events WHERE events.task = number)`,
-    ).all(this.repo, since) as TaskRow[];
-    const tallies = behind.map((row) => ({ task: row.number, ...count(row) }));
+  /** In the order of `ids`. A running task is always counted again, since its time grows without events. */
+  tallies(ids: string[], count: Counter): Tally[] {
+    const isWanted = "id IN (SELECT value FROM json_each(@ids))";
+    this.#recount(
+      `${isWanted} AND (status = 'running' OR ${IS_TALLY_BEHIND})`,
+      { ids: JSON.stringify(ids) },
+      count,
+    );
+    const read = this.#statement(
+      "SELECT duration_ms, tokens, cost_usd, iterations FROM tallies JOIN tasks ON number = task WHERE id = ?",
+    );
+    return ids.map((id) => read.get(id) as Tally);
+  }
+
+  /** Sums by status, over the tasks created from `since` on. */
+  totals(since: number, count: Counter): ({ status: RunStatus; runs: number } & Tally)[] {
+    this.#recount(
+      `repo = @repo AND created >= @since AND ${IS_TALLY_BEHIND}`,
+      { repo: this.repo, since },
+      count,
+    );
+    return this.#statement(
+      `SELECT ${STATUS} AS status, count(*) AS runs, sum(duration_ms) AS duration_ms, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd, sum(iterations) AS iterations
+       FROM tasks JOIN tallies ON tallies.task = number WHERE repo = @repo AND created >= @since GROUP BY 1`,
+    ).all({ ...this.#parameters(), since }) as ReturnType<Runs["totals"]>;
+  }
+
+  #recount(condition: string, values: object, count: Counter): void {
+    const rows = this.#statement(
+      `SELECT tasks.* FROM tasks LEFT JOIN tallies ON tallies.task = number WHERE ${condition}`,
+    ).all(values) as TaskRow[];
+    const tallies = rows.map((row) => ({ task: row.number, ...count(row) }));
     const write = this.#statement(
       "REPLACE INTO tallies VALUES (@task, @seq, @duration_ms, @tokens, @cost_usd, @iterations)",
     );
     if (tallies.length > 0)
       this.database.transaction(() => tallies.map((tally) => write.run(tally))).immediate();
-    return this.#statement(
-      `SELECT ${STATUS} AS status, count(*) AS runs, sum(duration_ms) AS duration_ms, sum(tokens) AS tokens, sum(cost_usd) AS cost_usd, sum(iterations) AS iterations
-       FROM tasks JOIN tallies ON tallies.task = number WHERE repo = @repo AND created >= @since GROUP BY 1`,
-    ).all({ ...this.#parameters(), since }) as ReturnType<Runs["totals"]>;
   }
 
   #parameters(): { repo: string; stopped: string } {

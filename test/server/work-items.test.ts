@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { agent } from "../run/support.js";
-import { eventually, Project } from "../support/project.js";
+import { eventually, Project, shell } from "../support/project.js";
 import { flowFile, idle, serve } from "./support.js";
 
 const ITEMS = "/v1/harness/work-items";
@@ -184,4 +184,14 @@ test("an item waits for its broken harness, and for room among all runs", async 
   go.raise();
   await api.until(busy, "success");
   await reaches(api, id, "done");
+});
+
+test("the time of a run whose process was killed stands still", async () => {
+  const project = new Project();
+  project.template("own", [shell("a", "kill -9 $PPID")]);
+  await project.horde("run", "own");
+  const listed = async () => (await project.json(["call", "harness_runs"])).runs;
+  const first = await listed();
+  expect(first).toMatchObject([{ status: "interrupted", tokens: 0 }]);
+  expect(await listed()).toEqual(first);
 });

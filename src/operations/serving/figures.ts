@@ -1,9 +1,8 @@
 /** Totals over runs and work items, as JSON and for Prometheus. */
 import * as z from "zod/mini";
 import { RUN_STATUSES, type RunStatus, type Tally } from "../../store/runs.js";
-import { loadTask } from "../../store/stored-task.js";
 import type { ItemStatus } from "../../store/work-items.js";
-import { tallyOf } from "./runs.js";
+import { counterFor } from "./runs.js";
 import type { Site } from "./site.js";
 
 const ENDED: RunStatus[] = ["success", "error", "timeout", "cancelled"];
@@ -26,12 +25,9 @@ export interface Figures {
   work_items: Record<ItemStatus, number>;
 }
 
-function sumsSince({ runs, store, items }: Site, since: number) {
-  items.followRuns();
-  const totals = runs.totals(since, (row) => {
-    const task = loadTask(store, row);
-    return { ...tallyOf(task), seq: task.seq };
-  });
+function sumsSince(site: Site, since: number) {
+  site.items.followRuns();
+  const totals = site.runs.totals(since, counterFor(site));
   return (field: keyof Tally | "runs", statuses: readonly RunStatus[] = RUN_STATUSES): number =>
     totals.reduce((sum, row) => sum + (statuses.includes(row.status) ? row[field] : 0), 0);
 }

@@ -6,8 +6,8 @@ import { repetitionOf } from "../../plan/copies.js";
 import type { Json } from "../../plan/plan.js";
 import type { Question } from "../../scheduler/exchange.js";
 import { decidingAttempt } from "../../scheduler/outputs.js";
-import { type ListedRun, RUN_STATUSES, type Tally } from "../../store/runs.js";
-import { loadTask, type StoredTask } from "../../store/stored-task.js";
+import { type Counter, type ListedRun, RUN_STATUSES, type Tally } from "../../store/runs.js";
+import type { StoredTask } from "../../store/stored-task.js";
 import { unixSeconds } from "../inspect.js";
 import { taskTotals } from "../metrics.js";
 import { readTask, type StepSummary, type Summary, summaryOf } from "../summary.js";
@@ -48,7 +48,7 @@ export interface Run extends ListedRun, Tally, Pick<Summary, "branch" | "outputs
   steps: RunStep[];
 }
 
-export function tallyOf(task: StoredTask): Tally {
+function tallyOf(task: StoredTask): Tally {
   const { graph, state } = task;
   const { elapsed_seconds, reported_input_tokens, reported_output_tokens, known_api_cost_usd } =
     taskTotals(task);
@@ -67,6 +67,13 @@ export function tallyOf(task: StoredTask): Tally {
   };
 }
 
+export function counterFor({ store }: Site): Counter {
+  return (row) => {
+    const task = readTask(store, row);
+    return { ...tallyOf(task), seq: task.seq };
+  };
+}
+
 export function listRuns(
   site: Site,
   caller: Caller,
@@ -81,10 +88,9 @@ export function listTalliedRuns(
   input: RunsInput,
 ): { runs: (ListedRun & Tally)[]; next: number | null } {
   const { runs, next } = listRuns(site, caller, input);
-  return {
-    runs: runs.map((run) => ({ ...run, ...tallyOf(loadTask(site.store, site.runs.find(run.id)!)) })),
-    next,
-  };
+  const ids = runs.map(({ id }) => id);
+  const tallies = site.runs.tallies(ids, counterFor(site));
+  return { runs: runs.map((run, at) => ({ ...run, ...tallies[at]! })), next };
 }
 
 function viewOf({ store, runs }: Site, task: StoredTask): Run {
