@@ -121,6 +121,10 @@ export class WorkItems {
     );
   }
 
+  hasQueued(): boolean {
+    return Boolean(this.#statement("SELECT 1 FROM work_items WHERE repo = ? AND queued = 1").get(this.repo));
+  }
+
   /** Reserves the most urgent queued item of these harnesses, unless `most` are at work. One that waits for a person is not. */
   reserveNext(harnesses: string[], most: number): WorkItem | undefined {
     const next = (): WorkItem | undefined =>

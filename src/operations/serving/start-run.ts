@@ -44,8 +44,12 @@ function valuesOf({ format, name }: Workflow, input: Json): Pick<RunInput, "args
   return { inputs: Object.fromEntries(given.map(([key, value]) => [key, text(value)])) };
 }
 
-export function isBusy({ runs, store, starting, bounds }: Site): boolean {
-  return new Set([...starting, ...runs.running().filter((id) => store.hasOwner(id))]).size >= bounds.maxRuns;
+/** Probing a lock opens a file, so that is done only if it could change the answer. */
+export function isBusy({ runs, store, starting, bounds: { maxRuns } }: Site): boolean {
+  const ids = [...new Set([...starting, ...runs.running()])];
+  return (
+    ids.length >= maxRuns && ids.filter((id) => starting.has(id) || store.hasOwner(id)).length >= maxRuns
+  );
 }
 
 export function refuseIfBusy(site: Site): void {

@@ -82,22 +82,21 @@ function working(site: Site, { say }: Reporter): () => Promise<void> {
   };
   const unstarted = ({ id }: WorkItem, error: unknown): void =>
     say(`work item ${id} did not start: ${messageOf(error)}`);
+  const isStranded = ({ run_id, updated }: WorkItem): boolean => {
+    const id = run_id!;
+    if (unixSeconds(Date.now()) - updated < STRANDED_SECONDS) return false;
+    if (site.starting.has(id) || unresumable.has(id) || store.hasOwner(id)) return false;
+    // Read after the lock, since an owner writes its last event before it lets go.
+    return (runs.find(id)?.status ?? "running") === "running";
+  };
   return async () => {
     store.refuseIfGone();
     while (toResume.length > 0 && !isBusy(site)) await resume(toResume.shift()!);
     for (const item of items.running()) {
-      const id = item.run_id!;
-      if (
-        unixSeconds(Date.now()) - item.updated < STRANDED_SECONDS ||
-        site.starting.has(id) ||
-        unresumable.has(id)
-      )
-        continue;
+      if (!isStranded(item)) continue;
       if (isBusy(site)) break;
-      const row = runs.find(id);
-      if (!row) await startItem(site, item).catch((error) => unstarted(item, error));
-      else if (row.status === "running" && !store.hasOwner(id) && runs.find(id)?.status === "running")
-        await resume(id);
+      if (runs.find(item.run_id!)) await resume(item.run_id!);
+      else await startItem(site, item).catch((error) => unstarted(item, error));
     }
     await startQueued(site, unstarted);
   };

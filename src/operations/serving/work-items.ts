@@ -188,6 +188,7 @@ export async function startQueued(
   onFailure: (item: WorkItem, error: unknown) => void,
 ): Promise<void> {
   site.items.followRuns();
+  if (!site.items.hasQueued()) return;
   const { workflows, areSettingsSound } = site.offering;
   const ready = harnessesOf(site).filter(
     ({ enabled, ok, workflow }) => enabled && ok && areSettingsSound && workflows.get(workflow)?.ok,
