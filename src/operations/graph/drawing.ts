@@ -21,12 +21,14 @@ export interface Arrow {
 /** Nodes are named `n0`, `n1`: a step's id may hold characters that the drawing languages do not allow in names. */
 export type Drawing = Graph<unknown, Box, Arrow>;
 
-export function drawingOf({ graph, task }: FoundPlan): Drawing {
+export function drawingOf(
+  { graph, task }: Pick<FoundPlan, "graph" | "task">,
+  summaries = task && stepSummaries(task),
+): Drawing {
   const drawing: Drawing = new Graph({ compound: true });
-  const states = new Map(task && stepSummaries(task).map(({ name, state }) => [name, state]));
+  const states = new Map(summaries?.map(({ name, state }) => [name, state]));
   const nodeOf = (id: string): string => `n${graph.position.get(id)}`;
-  for (const step of graph.steps) {
-    const at = graph.position.get(step.id)!;
+  for (const [at, step] of graph.steps.entries()) {
     // A group with nothing in it yet is drawn as a step.
     const sort = isAction(step)
       ? (roleOf(step) ?? step.do.kind)

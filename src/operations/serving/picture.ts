@@ -1,15 +1,17 @@
 /** A plan or a task as the page draws it. */
+
 import { isAction } from "../../plan/plan.js";
 import { tokensIn } from "../../plan/usage.js";
 import { slotsOf } from "../../settings/executor.js";
-import { drawingOf } from "../graph/drawing.js";
-import { type FoundPlan, findPlan } from "../plan.js";
+import type { StoredTask } from "../../store/stored-task.js";
+import { type Drawing, drawingOf } from "../graph/drawing.js";
+import { findPlan } from "../plan.js";
 import { whyWaiting } from "../progress.js";
 import { attemptState, readTask, stepSummaries } from "../summary.js";
 import { type Caller, runFor } from "./access.js";
 import { targetOf } from "./offering.js";
 import type { Site } from "./site.js";
-import { runningIn, type Wait, waitKey, waitsOf } from "./waits.js";
+import { type Wait, waitKey, waitsOf } from "./waits.js";
 
 export interface PictureNode {
   id: string;
@@ -52,11 +54,10 @@ export interface RunPicture extends Picture {
   attempts: PictureAttempt[];
 }
 
-function pictureOf(found: FoundPlan): Picture {
-  const drawing = drawingOf(found);
+function pictureOf(drawing: Drawing, plan_hash: string): Picture {
   const idOf = (node: string): string => drawing.node(node).id;
   return {
-    plan_hash: found.hash,
+    plan_hash,
     nodes: drawing.nodes().map((node) => ({
       ...drawing.node(node),
       parent: drawing.parent(node) ? idOf(drawing.parent(node)!) : undefined,
@@ -69,32 +70,14 @@ function pictureOf(found: FoundPlan): Picture {
 
 /** `target` is a run, a plan hash or a workflow. */
 export async function planPicture(site: Site, target: string): Promise<Picture> {
-  return pictureOf(await findPlan({ ...site.input, target: targetOf(site.offering, target) }));
+  const found = await findPlan({ ...site.input, target: targetOf(site.offering, target) });
+  return pictureOf(drawingOf(found), found.hash);
 }
 
-export function runPicture(site: Site, caller: Caller, id: string): RunPicture {
-  const { store } = site;
-  const task = readTask(store, runFor(site, caller, id));
-  const { graph, state, row } = task;
-  const conditions = {
-    now: Date.now(),
-    slots: slotsOf(JSON.parse(store.blobs.get(row.settings_hash))),
-    sharedIsBehind: false,
-  };
-  const waits = waitsOf(task, store.journal(row).read(0, task.seq), conditions.slots);
-  const [picture, running] = [pictureOf({ graph, task, hash: state.planHash, bytes: "" }), runningIn(state)];
-  const errors = new Map(stepSummaries(task).map(({ name, error }) => [name, error]));
-  const isLive = state.status === "running" || state.status === "waiting";
-  for (const node of picture.nodes) {
-    const at = graph.position.get(node.id)!;
-    const { status, reason } = state.steps[at]!;
-    node.state ??= status === "running" && !isLive ? "interrupted" : status;
-    node.error = errors.get(node.id) ?? undefined;
-    node.why =
-      status === "pending" && isLive && isAction(graph.steps[at]!)
-        ? whyWaiting({ graph, state, running }, at, conditions)
-        : reason?.replace("_", " ");
-  }
+const isLive = ({ status }: StoredTask["state"]): boolean => status === "running" || status === "waiting";
+
+function attemptsOf(task: StoredTask, waits: Map<string, Wait>): PictureAttempt[] {
+  const { graph, state } = task;
   const attempts = graph.steps.flatMap(({ id: step }, at) =>
     state.steps[at]!.attempts.map((attempt, index, all): PictureAttempt => {
       const { number, role, model, started, finished, usage, commit, error } = attempt;
@@ -107,7 +90,7 @@ export function runPicture(site: Site, caller: Caller, id: string): RunPicture {
         model: model ?? null,
         fallback_from: roleBefore === role ? undefined : roleBefore,
         started_ms: started,
-        finished_ms: finished ?? (isLive ? null : state.latestAt),
+        finished_ms: finished ?? (isLive(state) ? null : state.latestAt),
         waited: waits.get(waitKey(step, number)),
         tokens: usage ? tokensIn(usage) : null,
         cost_usd: usage?.cost_usd ?? null,
@@ -117,10 +100,39 @@ export function runPicture(site: Site, caller: Caller, id: string): RunPicture {
       };
     }),
   );
+  return attempts.sort((a, b) => a.started_ms - b.started_ms);
+}
+
+export function runPicture(site: Site, caller: Caller, id: string): RunPicture {
+  const { store } = site;
+  const task = readTask(store, runFor(site, caller, id));
+  const { graph, state, row } = task;
+  const conditions = {
+    now: Date.now(),
+    slots: slotsOf(JSON.parse(store.blobs.get(row.settings_hash))),
+    sharedIsBehind: false,
+  };
+  const waits = waitsOf(task, store.journal(row).read(0, task.seq), conditions.slots);
+  const summaries = stepSummaries(task);
+  const picture = pictureOf(drawingOf({ graph, task }, summaries), state.planHash);
+  const errors = new Map(summaries.map(({ name, error }) => [name, error]));
+  const running = [...state.steps.keys()].filter(
+    (at) => state.steps[at]!.status === "running" && state.steps[at]!.attempts.length > 0,
+  );
+  for (const node of picture.nodes) {
+    const at = graph.position.get(node.id)!;
+    const { status, reason } = state.steps[at]!;
+    node.state ??= status === "running" && !isLive(state) ? "interrupted" : status;
+    node.error = errors.get(node.id) ?? undefined;
+    node.why =
+      status === "pending" && isLive(state) && isAction(graph.steps[at]!)
+        ? whyWaiting({ graph, state, running }, at, conditions)
+        : reason?.replace("_", " ");
+  }
   return {
     ...picture,
     now_ms: conditions.now,
     started_ms: row.created,
-    attempts: attempts.sort((a, b) => a.started_ms - b.started_ms),
+    attempts: attemptsOf(task, waits),
   };
 }

@@ -1,8 +1,8 @@
 /** Why attempts started later than their needs allowed. The journal is replayed to each such moment, and the scheduler is asked. */
 import { runGraphOf } from "../../plan/copies.js";
-import { withEnclosing } from "../../plan/graph.js";
+import { type PlanGraph, withEnclosing } from "../../plan/graph.js";
 import { applyEvent } from "../../scheduler/apply.js";
-import { initialState, type TaskState } from "../../scheduler/state.js";
+import { initialState } from "../../scheduler/state.js";
 import { obstacleFor } from "../../scheduler/waiting.js";
 import type { StoredEvent } from "../../store/journal.js";
 import type { StoredTask } from "../../store/stored-task.js";
@@ -19,12 +19,18 @@ export interface Wait {
 
 export const waitKey = (step: string, attempt: number): string => `${attempt} ${step}`;
 
-export const runningIn = ({ steps }: TaskState): number[] =>
-  [...steps.keys()].filter((at) => steps[at]!.status === "running" && steps[at]!.attempts.length > 0);
+/** The time between the end of a step's needs and the start of an attempt. */
+interface Gap {
+  at: number;
+  key: string;
+  from: number;
+  wasStopped: boolean;
+}
 
-export function waitsOf({ graph }: StoredTask, events: StoredEvent[], slots: number): Map<string, Wait> {
+/** By the `seq` of the event that opens them. */
+function gapsIn(graph: PlanGraph, events: StoredEvent[]): Map<number, Gap[]> {
   const lastEnd = new Map<number, StoredEvent>();
-  const gaps = new Map<number, { at: number; key: string; from: number; wasStopped: boolean }[]>();
+  const gaps = new Map<number, Gap[]>();
   let resumed = 0;
   for (const event of events) {
     const at = "step" in event ? graph.position.get(event.step ?? "") : undefined;
@@ -46,17 +52,22 @@ export function waitsOf({ graph }: StoredTask, events: StoredEvent[], slots: num
       wasStopped: resumed > ready.seq,
     });
   }
+  return gaps;
+}
 
+export function waitsOf({ graph }: StoredTask, events: StoredEvent[], slots: number): Map<string, Wait> {
+  const gaps = gapsIn(graph, events);
   const waits = new Map<string, Wait>();
+  if (gaps.size === 0) return waits;
   const past = runGraphOf(graph.plan);
   const then = initialState(past);
   const running = new Set<number>();
-  let due: NonNullable<ReturnType<typeof gaps.get>> = [];
-  for (const [index, { seq, ...event }] of gaps.size > 0 ? events.entries() : []) {
+  let due: Gap[] = [];
+  for (const [index, { seq, ...event }] of events.entries()) {
     applyEvent(past, then, event);
     if (event.kind === "step.started") running.add(past.position.get(event.step)!);
     if (event.kind === "step.finished") running.delete(past.position.get(event.step)!);
-    due = gaps.has(seq) ? [...due, ...gaps.get(seq)!] : due;
+    for (const gap of gaps.get(seq) ?? []) due.push(gap);
     // What was decided at one moment counts as a whole, and nothing is decided at a task's submission.
     if (events[index + 1]?.at === event.at || event.kind === "task.submitted") continue;
     const conditions = { now: event.at, slots, sharedIsBehind: false };
