@@ -1,20 +1,17 @@
 import * as z from "zod/mini";
 import { figuresOf, prometheusText, summaryInput } from "../operations/serving/figures.js";
+import { harnessesOf, toggleHarness, toggleInput } from "../operations/serving/harnesses.js";
+import { itemRunInput, runItem } from "../operations/serving/item-runs.js";
 import { listTalliedRuns, readHarnessRun, runsInput } from "../operations/serving/runs.js";
 import {
   claimItem,
-  harnessesOf,
   ingest,
   itemInput,
-  itemRunInput,
   itemsInput,
   listItems,
   readItem,
-  runItem,
   setItemStatus,
   statusInput,
-  toggleHarness,
-  toggleInput,
 } from "../operations/serving/work-items.js";
 import { type Route, route } from "./route.js";
 

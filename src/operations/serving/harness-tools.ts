@@ -1,25 +1,16 @@
 /** The operator's tools for harnesses. They work on the store, so they need no server. */
+
 import * as z from "zod/mini";
 import { type PlaceInput, placeKeys } from "../operation.js";
 import { offer } from "../registry-arguments.js";
 import type { Loaded } from "../registry-entry.js";
 import { ADMIN } from "./access.js";
 import { figuresOf, summaryInput } from "./figures.js";
+import { harnessesOf, toggleHarness, toggleInput } from "./harnesses.js";
+import { itemRunInput, runItem, startQueued } from "./item-runs.js";
 import { listTalliedRuns, runsInput } from "./runs.js";
 import { DEFAULT_BOUNDS, type Site, withSite } from "./site.js";
-import {
-  harnessesOf,
-  ingest,
-  itemInput,
-  itemRunInput,
-  itemsInput,
-  listItems,
-  readItem,
-  runItem,
-  startQueued,
-  toggleHarness,
-  toggleInput,
-} from "./work-items.js";
+import { ingest, itemInput, itemsInput, listItems, readItem } from "./work-items.js";
 
 /** A server's bound on work items is not known here, and is at least one. */
 const BOUNDS = { ...DEFAULT_BOUNDS, maxItems: 1 };

@@ -6,10 +6,10 @@ import { messageOf } from "../../plan/refusal.js";
 import type { WorkItem } from "../../store/work-items.js";
 import type { Diagnostic } from "../errors.js";
 import { unixSeconds } from "../inspect.js";
+import { startItem, startQueued } from "./item-runs.js";
 import type { Offering } from "./offering.js";
 import type { Site } from "./site.js";
 import { idFor, isBusy, resumeRun, startRun } from "./start-run.js";
-import { startItem, startQueued } from "./work-items.js";
 
 const BEAT_MS = 200;
 /** An item whose run has had no process for this long is not merely being started. */
