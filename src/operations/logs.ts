@@ -103,3 +103,22 @@ export async function logs(raw: LogsInput, write: Write, seek?: Seek): Promise<v
     throw new Refusal(`step ${quote(input.step)} ${has}`, "see its attempts with `horde inspect`");
   });
 }
+
+/** The end of what `logs` writes, below a line that says how much is left out. */
+export async function logTail(input: LogsInput, maxBytes: number): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let skipped = 0;
+  await logs(
+    input,
+    (chunk) => void chunks.push(chunk),
+    (size) => {
+      skipped = Math.max(0, size - maxBytes);
+      return skipped;
+    },
+  );
+  // The file may have grown while it was read.
+  const read = Buffer.concat(chunks);
+  const tail = read.subarray(-maxBytes);
+  const cut = skipped + read.length - tail.length;
+  return `${cut > 0 ? `[${cut} earlier bytes are left out; raise max_bytes to see them]\n` : ""}${tail}`;
+}

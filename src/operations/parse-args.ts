@@ -1,3 +1,4 @@
+import { DEEPEST_JSON, isTooDeep } from "../plan/nesting.js";
 import type { Json } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 
@@ -20,4 +21,9 @@ export function parseArgs(text: string, flag = "--args"): Json {
   }
   refuseLongNumbers(text, flag);
   return value;
+}
+
+export function refuseIfTooDeep(value: unknown, what: string, deepest = DEEPEST_JSON): void {
+  if (isTooDeep(value, deepest))
+    throw new Refusal(`${what} is nested more than ${deepest} levels deep`, "flatten it");
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { events, eventsInput } from "./events.js";
 import { findFollowed } from "./follow.js";
-import { logs, logsInput } from "./logs.js";
+import { logsInput, logTail } from "./logs.js";
 import { type TaskInput, withStore } from "./lookup.js";
 import { placeOf } from "./operation.js";
 import { offer } from "./registry-arguments.js";
@@ -45,18 +45,6 @@ export const boundedDriving = (name: Driving, schema: z.ZodMiniObject): Loaded =
 export const boundedLogs = (): Loaded =>
   offer(
     z.extend(logsInput, { maxBytes: z.optional(z.int().check(z.gte(1), z.lte(8 * 1024 * 1024))) }),
-    async ({ maxBytes = LOG_BYTES, ...input }) => {
-      let [tail, total] = [Buffer.alloc(0), 0];
-      const keep = (chunk: Uint8Array): void => {
-        total += chunk.length;
-        tail = Buffer.concat([tail, chunk]).subarray(-maxBytes);
-      };
-      await logs(input, keep, (size) => {
-        total = Math.max(0, size - maxBytes);
-        return total;
-      });
-      const cut = total - tail.length;
-      return `${cut > 0 ? `[${cut} earlier bytes are left out; raise max_bytes to see them]\n` : ""}${tail}`;
-    },
+    ({ maxBytes = LOG_BYTES, ...input }) => logTail(input, maxBytes),
     ["follow"],
   );

@@ -1,4 +1,5 @@
 /** A task that a call starts runs in a process of its own, so it does not end with the caller. */
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync } from "node:fs";
@@ -8,10 +9,8 @@ import type { RunHooks } from "./drive.js";
 import { type Diagnostic, InvalidFiles } from "./errors.js";
 import { withStore } from "./lookup.js";
 import { type PlaceInput, placeOf } from "./operation.js";
+import { PROGRAM } from "./session.js";
 import type { Summary } from "./summary.js";
-
-/** Sources and bundles both lie two folders below the package. */
-const PROGRAM = join(import.meta.dirname, "../../dist/cli/horde.cjs");
 
 const DRIVERS = {
   run: async () => (await import("./run.js")).run,

@@ -1,29 +1,17 @@
-import { statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PROJECT_FOLDER } from "../formats/catalog.js";
 import { LOCK_FILE } from "../formats/lock-file.js";
-import { isTable } from "../formats/table.js";
-import { readTextFile } from "../formats/text-file.js";
-import { parseToml } from "../formats/toml/document.js";
 import { Project } from "./compile.js";
 import { Refusal } from "./errors.js";
+import { stampOf } from "./file-stamp.js";
 import { checkInput, type Place, placeOf } from "./operation.js";
+import { promptFilesOf } from "./prompt-files.js";
 import { REPOSITORY_FILES, userSettingsPath } from "./settings.js";
 import { type ValidateInput, type Validation, validate, validateInput } from "./validate.js";
 
 /** Paths are polled: unlike a watcher, that outlasts renames, folders that come and go, and network mounts. */
 const POLL_MS = 100;
-
-/** Also those that do not exist yet. */
-function promptFilesOf(template: string): string[] {
-  const steps = parseToml(template, readTextFile(template)).data?.steps;
-  return (Array.isArray(steps) ? steps : []).flatMap((step) =>
-    isTable(step) && typeof step.instructions_file === "string"
-      ? [resolve(dirname(template), step.instructions_file)]
-      : [],
-  );
-}
 
 function filesRead(place: Place, { template, objectiveFile, varFile, argsFile }: ValidateInput): string[] {
   const project = new Project(place);
@@ -36,20 +24,8 @@ function filesRead(place: Place, { template, objectiveFile, varFile, argsFile }:
     ...[objectiveFile, varFile, argsFile].flatMap((file) => (file === undefined ? [] : resolve(file))),
     ...named,
     ...templates,
-    ...templates.flatMap(promptFilesOf),
+    ...templates.flatMap((path) => promptFilesOf(place.repo, path)),
   ];
-}
-
-function stampOf(paths: string[]): string {
-  const stamps = paths.map((path) => {
-    try {
-      const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-      return [path, ino, size, mtimeMs, ctimeMs];
-    } catch {
-      return [path];
-    }
-  });
-  return JSON.stringify(stamps);
 }
 
 /** Validates now, and after each change to a file that it reads, until `signal`. A later refusal is yielded. */

@@ -9,14 +9,9 @@ import { toolNames } from "../settings/tools.js";
 import type { Project, Values } from "./compile.js";
 import { InvalidFiles } from "./errors.js";
 import type { Place } from "./operation.js";
-import { parseArgs } from "./parse-args.js";
+import { parseArgs, refuseIfTooDeep } from "./parse-args.js";
 
 const DEEPEST_ARGS = 64;
-
-function depthOf(value: Json, level = 0): number {
-  if (typeof value !== "object" || value === null || level > DEEPEST_ARGS) return level;
-  return Object.values(value).reduce<number>((most, item) => Math.max(most, depthOf(item, level + 1)), level);
-}
 
 function argsOf({ args, argsFile }: Values): Json | undefined {
   if (args !== undefined && argsFile !== undefined)
@@ -27,8 +22,7 @@ function argsOf({ args, argsFile }: Values): Json | undefined {
     if (fault) throw new Refusal(`--args-file ${argsFile}: ${fault.message}`, String(fault.hint));
     value = parseArgs(withoutBom(text), `--args-file ${argsFile}`);
   }
-  if (value !== undefined && depthOf(value) > DEEPEST_ARGS)
-    throw new Refusal(`the input is nested more than ${DEEPEST_ARGS} levels deep`, "flatten it");
+  refuseIfTooDeep(value, "the input", DEEPEST_ARGS);
   return value;
 }
 

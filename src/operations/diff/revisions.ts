@@ -1,15 +1,13 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { type Diagnostic, isError, locateAll } from "../../compiler/diagnostic.js";
-import { isTable } from "../../formats/table.js";
-import { readTextFile } from "../../formats/text-file.js";
-import { parseToml } from "../../formats/toml/document.js";
 import { suggest } from "../../plan/nearest.js";
 import { quote, Refusal } from "../../plan/refusal.js";
 import { Extract } from "../../workspace/extract.js";
 import type { Repository } from "../../workspace/repository.js";
 import { Project } from "../compile.js";
 import type { Place } from "../operation.js";
+import { promptFilesOf } from "../prompt-files.js";
 import { comparePlans, NO_PLAN, type PlanChanges } from "./compare.js";
 import { checkDeclared, compileDraft, type Draft } from "./drafts.js";
 
@@ -43,16 +41,6 @@ export function selectionOf(project: Project, name: string): Selection {
       "compare it with another template: horde diff A B",
     );
   return { name, files: files.filter((file) => !file.startsWith("../")) };
-}
-
-function promptFilesOf(root: string, template: string): string[] {
-  const content = readTextFile(join(root, template));
-  const steps = content.text.includes("instructions_file") && parseToml(template, content).data?.steps;
-  return (Array.isArray(steps) ? steps : []).flatMap((step) =>
-    isTable(step) && typeof step.instructions_file === "string"
-      ? join(dirname(template), step.instructions_file)
-      : [],
-  );
 }
 
 /** The project as a commit has it. Only what templates read is written out, however large the repository is. */

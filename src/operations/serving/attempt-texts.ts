@@ -5,8 +5,7 @@ import { loadTask } from "../../store/stored-task.js";
 import type { TaskRow } from "../../store/task-row.js";
 import { decode } from "../../workspace/git.js";
 import { Repository } from "../../workspace/repository.js";
-import { findAction } from "../logs.js";
-import { boundedLogs } from "../registry-bounded.js";
+import { findAction, logTail } from "../logs.js";
 import { hostEnvOf } from "../settings.js";
 import { Denial } from "./refusals.js";
 import type { Site } from "./site.js";
@@ -25,8 +24,8 @@ export function readLog(
   site: Site,
   { id }: TaskRow,
   input: AttemptInput & { prompt?: true },
-): Promise<unknown> {
-  return boundedLogs().perform({ ...input, task: id, max_bytes: MOST_BYTES }, site.input);
+): Promise<string> {
+  return logTail({ ...site.input, ...input, task: id }, MOST_BYTES);
 }
 
 /** The first MiB of what the attempt changed. */

@@ -1,5 +1,5 @@
 /** What a repository's files offer: workflows of all three formats, harnesses and tokens. */
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type Diagnostic, isError, locateAll, type Problem } from "../../compiler/diagnostic.js";
 import { OBJECTIVE, type Triggers } from "../../compiler/template.js";
@@ -54,8 +54,8 @@ const rootsOf = ({ start, repo }: Place): string[] => [...new Set([start, repo])
 export const targetOf = ({ workflows }: Offering, name: string): string =>
   workflows.get(name)?.target ?? name;
 
-/** Changes whenever one of the files does. */
-export function stampOf(place: Place): string {
+/** The files that an offering is read from. */
+export function sourcesOf(place: Place): string[] {
   return [
     ...rootsOf(place).flatMap((root) => [
       join(root, "config/server.yaml"),
@@ -65,12 +65,7 @@ export function stampOf(place: Place): string {
     ...REPOSITORY_FILES.map((name) => join(place.repo, name)),
     userSettingsPath(place),
     join(place.configDir, "credentials.env"),
-  ]
-    .map((path) => {
-      const stats = existsSync(path) ? statSync(path) : undefined;
-      return `${path} ${stats?.ctimeMs} ${stats?.size}`;
-    })
-    .join("\n");
+  ];
 }
 
 function templateDrafts(project: Project): Draft[] {

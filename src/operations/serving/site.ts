@@ -1,9 +1,10 @@
 import type { Runs } from "../../store/runs.js";
 import type { Store } from "../../store/store.js";
 import type { WorkItems } from "../../store/work-items.js";
+import { stampOf } from "../file-stamp.js";
 import { withStore } from "../lookup.js";
 import { type Place, type PlaceInput, placeOf } from "../operation.js";
-import { type Offering, readOffering, stampOf } from "./offering.js";
+import { type Offering, readOffering, sourcesOf } from "./offering.js";
 
 export interface Bounds {
   /** Work items that run at once. The others wait in the queue. */
@@ -39,7 +40,7 @@ export class Site {
 
   /** Reads the files again if any has changed. */
   async refresh(): Promise<Offering> {
-    const stamp = stampOf(this.place);
+    const stamp = stampOf(sourcesOf(this.place));
     if (this.#reading?.stamp !== stamp) {
       const read = async (): Promise<void> => {
         this.offering = await readOffering(this.place, this.offering);

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { isTable } from "../../formats/table.js";
 import { asText } from "../../plan/expr.js";
 import { canonicalJson, sha256Hex } from "../../plan/hash.js";
-import { DEEPEST_JSON, isTooDeep } from "../../plan/nesting.js";
 import type { Json } from "../../plan/plan.js";
 import { failure, quote, Refusal } from "../../plan/refusal.js";
 import { codeOf } from "../../store/damage.js";
 import type { TaskRow } from "../../store/task-row.js";
 import { Project } from "../compile.js";
 import { InvalidFiles } from "../errors.js";
+import { refuseIfTooDeep } from "../parse-args.js";
 import { startDetached } from "../registry-detached.js";
 import { prepare, type RunInput } from "../run.js";
 import { submitPrepared } from "../submit.js";
@@ -125,8 +125,7 @@ export async function requestRun(
     );
   if (isWebhook && workflow.ok && workflow.triggers.webhook === undefined)
     throw new Denial("unknown", `${quote(name)} has no webhook`, "add webhook under its triggers");
-  if (isTooDeep(request.input))
-    throw new Refusal(`the input is nested more than ${DEEPEST_JSON} levels deep`, "flatten it");
+  refuseIfTooDeep(request.input, "the input");
   const input = isWebhook ? declaredIn(workflow, request.input) : request.input;
   const id = key ? idFor(site, "request", name, key) : randomUUID();
   if (!site.runs.find(id)) refuseIfBusy(site);

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { DEEPEST_JSON, isTooDeep } from "../../plan/nesting.js";
 import type { Json } from "../../plan/plan.js";
-import { failure, quote, Refusal } from "../../plan/refusal.js";
+import { failure, quote } from "../../plan/refusal.js";
 import { isTerminal } from "../../scheduler/state.js";
 import { ITEM_STATUSES, type ItemStatus, type WorkItem } from "../../store/work-items.js";
+import { refuseIfTooDeep } from "../parse-args.js";
 import { harnessFor } from "./harnesses.js";
 import { Denial } from "./refusals.js";
 import { PAGE_SIZE, pageKeys } from "./runs.js";
@@ -32,8 +32,7 @@ export const statusInput = z.strictObject({
 
 /** A field that is left out keeps its value. */
 export function ingest(site: Site, input: z.infer<typeof itemInput>): WorkItem & { duplicate: boolean } {
-  if (isTooDeep(input.metadata))
-    throw new Refusal(`metadata is nested more than ${DEEPEST_JSON} levels deep`, "flatten it");
+  refuseIfTooDeep(input.metadata, "metadata");
   const identity = { source: input.source, external_id: String(input.external_id) };
   const { item, isNew } = site.items.put(identity, (known) => {
     const metadata = (input.metadata as Record<string, Json> | null) ?? known?.metadata ?? {};
