@@ -5,7 +5,7 @@ export type { Audit } from "../../src/operations/auditing/audit.js";
 export type { PlanDiff, StepChanges } from "../../src/operations/diff/diff.js";
 export type { Diagnostic } from "../../src/operations/errors.js";
 export type { Figures as Summary } from "../../src/operations/serving/figures.js";
-export type { Workflow } from "../../src/operations/serving/offering.js";
+export type { Workflow } from "../../src/operations/serving/workflows.js";
 export type {
   PictureAttempt as Attempt,
   PictureNode as GraphNode,

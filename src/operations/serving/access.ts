@@ -1,11 +1,13 @@
 /** Who a token stands for, and what they may see. */
+
 import { createHash, timingSafeEqual } from "node:crypto";
 import { quote } from "../../plan/refusal.js";
 import type { Submission, TaskRow } from "../../store/task-row.js";
 import { suggest } from "../errors.js";
-import type { Offering, Workflow } from "./offering.js";
+import type { Offering } from "./offering.js";
 import { Denial } from "./refusals.js";
 import type { Site } from "./site.js";
+import type { ServedWorkflow, Workflow } from "./workflows.js";
 
 /** With neither key, an admin. */
 export interface Caller {
@@ -55,7 +57,7 @@ export const outOfScope = (what: string): Denial =>
 export const visibleTo = (caller: Caller, { workflows }: Offering) =>
   [...workflows.values()].filter((workflow) => mayUse(caller, workflow));
 
-export function workflowFor(offering: Offering, caller: Caller, name: string): Workflow & { target: string } {
+export function workflowFor(offering: Offering, caller: Caller, name: string): ServedWorkflow {
   const workflow = offering.workflows.get(name);
   if (!workflow) {
     const names = visibleTo(caller, offering).map((each) => each.name);

@@ -13,9 +13,9 @@ import { startDetached } from "../registry-detached.js";
 import { prepare, type RunInput } from "../run.js";
 import { submitPrepared } from "../submit.js";
 import { type Caller, isAdmin, servedOf, workflowFor } from "./access.js";
-import type { Workflow } from "./offering.js";
 import { Denial } from "./refusals.js";
 import type { Site } from "./site.js";
+import type { ServedWorkflow, Workflow } from "./workflows.js";
 
 /** The same cause always gives the same id, and the store takes an id once. So no number of servers or retries starts it twice. */
 export function idFor({ place }: Site, ...cause: Json[]): string {
@@ -73,7 +73,7 @@ const digestOf = (input: Json): string => sha256Hex(canonicalJson(input));
 /** Starts a task in a process of its own, unless one has this id already. */
 export async function startRun(
   site: Site,
-  workflow: Workflow & { target: string },
+  workflow: ServedWorkflow,
   input: Json,
   id: string,
   item?: string,
