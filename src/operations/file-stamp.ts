@@ -4,8 +4,8 @@ import { statSync } from "node:fs";
 export function stampOf(paths: string[]): string {
   const stamps = paths.map((path) => {
     try {
-      const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-      return [path, ino, size, mtimeMs, ctimeMs];
+      const stats = statSync(path, { throwIfNoEntry: false });
+      return stats ? [path, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs] : [path];
     } catch {
       return [path];
     }

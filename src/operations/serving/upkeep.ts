@@ -85,9 +85,10 @@ function working(site: Site, { say }: Reporter): () => Promise<void> {
   const isStranded = ({ run_id, updated }: WorkItem): boolean => {
     const id = run_id!;
     if (unixSeconds(Date.now()) - updated < STRANDED_SECONDS) return false;
-    if (site.starting.has(id) || unresumable.has(id) || store.hasOwner(id)) return false;
-    // Read after the lock, since an owner writes its last event before it lets go.
-    return (runs.find(id)?.status ?? "running") === "running";
+    if (site.starting.has(id) || unresumable.has(id)) return false;
+    const shouldRun = (): boolean => (runs.find(id)?.status ?? "running") === "running";
+    // Asked again, since the owner may have ended the task and left in between.
+    return shouldRun() && !store.hasOwner(id) && shouldRun();
   };
   return async () => {
     store.refuseIfGone();
