@@ -32,7 +32,7 @@ export class Archive {
   }
 
   /** Its bytes are checked against the hash each time. */
-  async plan(task: string, hash: string): Promise<{ plan: Plan; bytes: string }> {
+  async plan(task: string, hash: string): Promise<Plan> {
     const bytes = this.localRow(task)
       ? this.store.blobs.get(hash)
       : await publishedPlan(this.repository!, task, hash);
@@ -44,7 +44,7 @@ export class Archive {
         "failed",
       );
     }
-    return { plan: parsePlan(bytes), bytes };
+    return parsePlan(bytes);
   }
 
   async tasksWithPrefix(prefix: string): Promise<string[]> {

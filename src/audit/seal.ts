@@ -46,29 +46,18 @@ export async function recordOf(
   const landed = new Set(branch.commits.map(({ commit }) => commit));
   const attempts = graph.steps.flatMap(({ id: step }, at) =>
     state.steps[at]!.attempts.map(
-      ({
-        number,
-        state,
-        plan_hash,
-        role,
-        model,
-        cli_version,
-        approver,
-        checks,
-        origin,
-        commit,
-      }): RecordedAttempt => ({
+      (attempt): RecordedAttempt => ({
         step,
-        attempt: number,
-        state,
-        plan_hash,
-        role,
-        model,
-        cli_version,
-        approver,
-        checks,
-        origin,
-        commit: commit !== undefined && landed.has(commit) ? commit : undefined,
+        attempt: attempt.number,
+        state: attempt.state,
+        plan_hash: attempt.plan_hash,
+        role: attempt.role,
+        model: attempt.model,
+        cli_version: attempt.cli_version,
+        approver: attempt.approver,
+        checks: attempt.checks,
+        origin: attempt.origin,
+        commit: landed.has(attempt.commit ?? "") ? attempt.commit : undefined,
       }),
     ),
   );

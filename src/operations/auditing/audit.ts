@@ -3,19 +3,17 @@ import * as z from "zod/mini";
 import { Archive } from "../../audit/archive.js";
 import { type Statement, statementOf } from "../../audit/attestation.js";
 import { fetchRecords } from "../../audit/published.js";
-import { manualCommitsOf, planHashesOf, type RecordedAttempt, type TaskRecord } from "../../audit/record.js";
-import { faultInBranch, traceCommit } from "../../audit/trace.js";
+import type { RecordedAttempt } from "../../audit/record.js";
 import { OBJECTIVE } from "../../compiler/template.js";
-import type { Plan } from "../../plan/plan.js";
 import { Refusal } from "../../plan/refusal.js";
 import { branchOf } from "../../workspace/names.js";
 import { Repository } from "../../workspace/repository.js";
-import { Project } from "../compile.js";
 import { withStore } from "../lookup.js";
 import { checkInput, type Place, placeKeys, placeOf } from "../operation.js";
-import { driftOf, type TemplateDrift } from "./drift.js";
+import { type Drift, driftOf } from "./drift.js";
 import { type PromptEvidence, promptOf } from "./prompt.js";
-import { resolveTarget, type Target, taskNamed } from "./target.js";
+import { provenanceOf } from "./provenance.js";
+import { resolveTarget, type Target } from "./target.js";
 
 export const auditInput = z.strictObject({
   ...placeKeys,
@@ -34,7 +32,7 @@ export interface AuditedAttempt extends RecordedAttempt {
 }
 
 /** Of a commit, a line or a task. Unless it is verified, it names no step. */
-export interface ResultAudit {
+export interface ResultAudit extends Drift {
   kind: "commit" | "line" | "task";
   /** The plan's bytes match their hash, and the diff is the recorded one. */
   verified: boolean;
@@ -66,36 +64,18 @@ export interface ResultAudit {
   attempts: AuditedAttempt[];
   /** Commits that a person added to the task's branch, and that are part of this result. */
   manual_commits: string[];
-  /** The pinned templates that mean something else today. */
-  drift: string[];
-  drift_details: TemplateDrift[];
 }
 
-export interface PlanAudit {
+export interface PlanAudit extends Drift {
   kind: "plan";
   verified: true;
   plan_hash: string;
   tasks: string[];
   pins: Record<string, string>;
   objective: string;
-  drift: string[];
-  drift_details: TemplateDrift[];
 }
 
 export type Audit = ResultAudit | PlanAudit;
-
-interface Evidence {
-  record: TaskRecord;
-  commit: string;
-  match?: "step" | "squash";
-  attempts: RecordedAttempt[];
-  fault?: string;
-  planHash: string;
-  plans: Map<string, Plan>;
-  manual: string[];
-  /** Set if one attempt made all of it. */
-  author?: RecordedAttempt;
-}
 
 function withArchive<T>(
   input: AuditInput,
@@ -118,57 +98,12 @@ function withArchive<T>(
   });
 }
 
-async function gather(
-  archive: Archive,
-  target: Exclude<Target, { kind: "plan" }>,
-  place: Place,
-  only: string | undefined,
-): Promise<Evidence> {
-  let found: Omit<Evidence, "planHash" | "plans" | "manual">;
-  if (target.kind === "task") {
-    const record = (await archive.record(target.task))!;
-    found = {
-      record,
-      commit: record.head,
-      attempts: record.attempts,
-      fault: await faultInBranch(archive, record, branchOf(record.task)),
-    };
-  } else {
-    const line = target.kind === "line" ? target.blamed : undefined;
-    const task = only === undefined ? undefined : await taskNamed(archive, place, only);
-    found = await traceCommit(archive, target.kind === "line" ? target.blamed.commit : target.commit, {
-      line,
-      task,
-    });
-  }
-  const { record, attempts } = found;
-  const plans = new Map<string, Plan>();
-  for (const hash of planHashesOf(record)) plans.set(hash, (await archive.plan(record.task, hash)).plan);
-  // A statement about a line has the line's whole commit as its subject.
-  const manual = target.kind === "task" || found.match === "squash" ? manualCommitsOf(record) : [];
-  const isWhole = target.kind === "line" || (target.kind === "commit" && manual.length === 0);
-  const author = isWhole && attempts.length === 1 ? attempts[0] : undefined;
-  return { ...found, plans, manual, author, planHash: author?.plan_hash ?? record.plan_hash };
-}
-
-async function driftFields(
-  archive: Archive,
-  place: Place,
-  record: TaskRecord,
-  plan: Plan,
-): Promise<Pick<PlanAudit, "drift" | "drift_details">> {
-  const row = archive.localRow(record.task);
-  const project = new Project(row && !place.inRepository ? { ...place, repo: row.repo } : place);
-  const details = await driftOf(project, row ? JSON.parse(row.submission).source : record.source, plan.pins);
-  return { drift: details.map(({ name }) => name), drift_details: details };
-}
-
 async function auditPlan(
   archive: Archive,
   { hash, tasks }: Extract<Target, { kind: "plan" }>,
   place: Place,
 ): Promise<PlanAudit> {
-  const [record, { plan }] = await Promise.all([archive.record(tasks[0]!), archive.plan(tasks[0]!, hash)]);
+  const [record, plan] = await Promise.all([archive.record(tasks[0]!), archive.plan(tasks[0]!, hash)]);
   const objective = plan.inputs[OBJECTIVE] ?? "";
   return {
     kind: "plan",
@@ -177,7 +112,7 @@ async function auditPlan(
     tasks,
     pins: plan.pins,
     objective,
-    ...(await driftFields(archive, place, record!, plan)),
+    ...(await driftOf(archive, place, record!, plan)),
   };
 }
 
@@ -186,19 +121,19 @@ export async function audit(raw: AuditInput): Promise<Audit> {
   const input = checkInput(auditInput, raw);
   return withArchive(input, async (archive, target, place): Promise<Audit> => {
     if (target.kind === "plan") return auditPlan(archive, target, place);
-    const { record, commit, match, fault, planHash, plans, ...evidence } = await gather(
+    const { record, commit, match, fault, planHash, plans, ...found } = await provenanceOf(
       archive,
       target,
       place,
       input.task,
     );
     const plan = plans.get(planHash)!;
-    const attempts: AuditedAttempt[] = evidence.attempts.map((attempt) =>
+    const attempts: AuditedAttempt[] = found.attempts.map((attempt) =>
       input.prompt
         ? { ...attempt, prompt: promptOf(archive, record.task, plans.get(attempt.plan_hash)!, attempt) }
         : attempt,
     );
-    const only = evidence.author && attempts[0];
+    const only = found.author && attempts[0];
     return {
       kind: target.kind,
       verified: fault === undefined,
@@ -223,8 +158,8 @@ export async function audit(raw: AuditInput): Promise<Audit> {
       checks: only?.checks ?? [],
       prompt: only?.prompt,
       attempts,
-      manual_commits: target.kind === "line" ? [] : evidence.manual,
-      ...(await driftFields(archive, place, record, plan)),
+      manual_commits: target.kind === "line" ? [] : found.manual,
+      ...(await driftOf(archive, place, record, plan)),
     };
   });
 }
@@ -238,7 +173,7 @@ export async function attest(raw: AuditInput): Promise<Statement> {
         "a plan is not a result, so there is nothing to attest",
         `name one of its tasks, such as ${target.tasks[0]}`,
       );
-    const { record, commit, attempts, fault, planHash, plans, manual } = await gather(
+    const { record, commit, attempts, fault, planHash, plans, manual } = await provenanceOf(
       archive,
       target,
       place,

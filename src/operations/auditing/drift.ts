@@ -1,6 +1,10 @@
 import { resolve } from "node:path";
+import type { Archive } from "../../audit/archive.js";
+import type { TaskRecord } from "../../audit/record.js";
 import { BUILTIN_PREFIX } from "../../compiler/template.js";
-import type { Project } from "../compile.js";
+import type { Plan } from "../../plan/plan.js";
+import { Project } from "../compile.js";
+import type { Place } from "../operation.js";
 import { compileWorkflowFile } from "../workflow-files.js";
 
 export interface TemplateDrift {
@@ -10,10 +14,16 @@ export interface TemplateDrift {
   now: string | null;
 }
 
+export interface Drift {
+  /** The pinned templates that mean something else today. */
+  drift: string[];
+  drift_details: TemplateDrift[];
+}
+
 const nameIn = (key: string): string => key.slice(0, key.lastIndexOf("@"));
 
-/** The templates of a plan that mean something else today. `source` is its root's name or file. */
-export async function driftOf(
+/** `source` is the name or the file of the plan's root. */
+async function changedTemplates(
   project: Project,
   source: string,
   pins: Record<string, string>,
@@ -41,4 +51,20 @@ export async function driftOf(
     const current = Object.keys(today).some(isIt) ? today : pinsOf(name);
     return current[was] === pin ? [] : { name, was, now: Object.keys(current).find(isIt) ?? null };
   });
+}
+
+export async function driftOf(
+  archive: Archive,
+  place: Place,
+  record: TaskRecord,
+  { pins }: Plan,
+): Promise<Drift> {
+  const row = archive.localRow(record.task);
+  const project = new Project(row && !place.inRepository ? { ...place, repo: row.repo } : place);
+  const details = await changedTemplates(
+    project,
+    row ? JSON.parse(row.submission).source : record.source,
+    pins,
+  );
+  return { drift: details.map(({ name }) => name), drift_details: details };
 }

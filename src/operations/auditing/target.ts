@@ -11,7 +11,7 @@ import type { Place } from "../operation.js";
 
 export type Target =
   | { kind: "commit"; commit: string }
-  | { kind: "line"; blamed: Blamed; file: string; line: number }
+  | { kind: "line"; blamed: Blamed }
   | { kind: "task"; task: string }
   | { kind: "plan"; hash: string; tasks: string[] };
 
@@ -83,7 +83,7 @@ export async function resolveTarget(
   if (path !== undefined) {
     const [file, line] = [inRepository(path, from, place.repo), Number(number)];
     if (line === 0) throw new Refusal("lines count from 1", `try ${path}:1`);
-    return { kind: "line", file, line, blamed: await blame(needRepository(archive, place), file, line) };
+    return { kind: "line", blamed: await blame(needRepository(archive, place), file, line) };
   }
   // A task's id has a dash after eight digits, and a whole commit name is no plan's abbreviation.
   const asPlan = name.length === 40 ? [] : [plansNamed(archive, name)];
