@@ -31,9 +31,8 @@ function contradiction(claims: Claims, record: TaskRecord, attempts: RecordedAtt
   const plan = claims.plans.find((hash) => !plans.includes(hash));
   if (plan !== undefined)
     return `its trailers name the plan ${plan}, but the work was done under ${plans[0]}`;
-  const stranger = claims.attempts.find(
-    (claim) => !attempts.some(({ step, attempt }) => step === claim.step && attempt === claim.attempt),
-  );
+  const made = new Set(attempts.map(({ step, attempt }) => `${attempt} ${step}`));
+  const stranger = claims.attempts.find(({ step, attempt }) => !made.has(`${attempt} ${step}`));
   return (
     stranger &&
     `its trailers name attempt ${stranger.attempt} of step "${stranger.step}", which did not make this diff`

@@ -1,7 +1,7 @@
 /** What a step would be given, as far as that is known before anything has run. */
 import { toldNeeds } from "../engine/assignment.js";
 import type { Action } from "../plan/action.js";
-import { evaluate, isVariable, leavesOf, literalOf, reach, refName, rewrite, sketch } from "../plan/expr.js";
+import { evaluate, isVariable, leavesOf, literalOf, reach, refName, sketch } from "../plan/expr.js";
 import { type PlanGraph, withEnclosing } from "../plan/graph.js";
 import {
   type ActionStep,
@@ -28,6 +28,7 @@ const placeholder = (step: string, ...path: string[]): string => `\${${refName({
 export function assumed(plan: Plan): Plan {
   // The for_each steps whose items are known already.
   const listed = new Set<string>();
+  let paths: ReturnType<typeof pathsRead> | undefined;
   const readsOutputs = (expr: Expr): boolean =>
     leavesOf(expr).some((leaf) => !("var" in leaf && listed.has(leaf.var)));
   const steps = plan.steps.map((step): Step => {
@@ -44,8 +45,10 @@ export function assumed(plan: Plan): Plan {
       each,
     };
     if (each && !readsOutputs(each.over)) listed.add(step.id);
-    else if (each && !Array.isArray(each.over))
-      group.each = { ...each, over: [literalOf(sampleItem(plan, guarded.id, each.as))] };
+    else if (each && !Array.isArray(each.over)) {
+      paths ??= pathsRead(plan);
+      group.each = { ...each, over: [literalOf(sampleItem(each.as, paths.get(step.id)))] };
+    }
     return { ...guarded, do: { group } };
   });
   return { ...plan, steps };
@@ -54,15 +57,17 @@ export function assumed(plan: Plan): Plan {
 /** The plan with each template rendered that reads nothing but variables that no step changes. */
 export async function withKnownTexts(plan: Plan): Promise<Plan> {
   if (!plan.variables || !plan.steps.some((step) => isAction(step) && hasTemplates(step))) return plan;
-  const changed = plan.steps.flatMap((step) =>
-    Object.keys({ ...step.set, ...(!isAction(step) && step.do.group.variables) }),
+  const changed = new Set(
+    plan.steps.flatMap((step) =>
+      Object.keys({ ...step.set, ...(!isAction(step) && step.do.group.variables) }),
+    ),
   );
   const known = evaluate({ map: plan.variables }, () => undefined);
   const isKnown = (leaf: OutputRef | Variable): boolean =>
     "step" in leaf &&
     isVariable(leaf) &&
     Object.hasOwn(plan.variables!, leaf.path[0]!) &&
-    !changed.includes(leaf.path[0]!);
+    !changed.has(leaf.path[0]!);
   const operate = await templateOperators({}, []);
   const rendered = (expr: Expr): Expr => {
     if (typeof expr !== "object" || expr === null || "step" in expr || "var" in expr) return expr;
@@ -88,22 +93,34 @@ export async function withKnownTexts(plan: Plan): Promise<Plan> {
   return { ...plan, steps };
 }
 
+/** By group, the paths into its item that steps read. */
+function pathsRead(plan: Plan): Map<string, string[][]> {
+  const paths = new Map<string, string[][]>();
+  const note = (expr: Expr): Expr => {
+    for (const leaf of leavesOf(expr)) {
+      if (!("var" in leaf && leaf.path)) continue;
+      if (!paths.has(leaf.var)) paths.set(leaf.var, []);
+      paths.get(leaf.var)!.push(leaf.path);
+    }
+    return expr;
+  };
+  for (const step of plan.steps) {
+    mapExprs(step, note);
+    if (isAction(step)) note(step.scopeFrom ?? null);
+  }
+  return paths;
+}
+
 /** A placeholder for an item, with each key that the body reads. */
-function sampleItem(plan: Plan, group: string, name: string): Json {
+function sampleItem(name: string, paths: string[][] = []): Json {
   const sample: Record<string, Json> = {};
-  const note = (leaf: OutputRef | Variable): Expr => {
-    const path = "var" in leaf && leaf.var === group ? (leaf.path ?? []) : [];
+  for (const path of paths) {
     let table = sample;
     path.forEach((key, depth) => {
       if (typeof table[key] !== "object")
         table[key] = depth === path.length - 1 ? `{{${[name, ...path].join(".")}}}` : {};
       table = table[key] as Record<string, Json>;
     });
-    return leaf;
-  };
-  for (const step of plan.steps) {
-    mapExprs(step, (expr) => rewrite(expr, note));
-    if (isAction(step)) rewrite(step.scopeFrom ?? null, note);
   }
   return Object.keys(sample).length > 0 ? sample : `{{${name}}}`;
 }
