@@ -1,7 +1,7 @@
 import { contentHash } from "../plan/hash.js";
 import { parsePlan } from "../plan/parse.js";
 import type { Plan } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure, Refusal } from "../plan/refusal.js";
 import type { Store, TaskRow } from "../store/store.js";
 import { loadTask } from "../store/stored-task.js";
 import { GitError } from "../workspace/git.js";
@@ -38,10 +38,9 @@ export class Archive {
       : await publishedPlan(this.repository!, task, hash);
     if (bytes === undefined) throw damagedRecord(task, `it lacks the plan ${hash}`);
     if (contentHash(bytes) !== hash) {
-      throw new Refusal(
+      throw failure(
         `the plan published for task ${task} does not match its hash ${hash}: it was tampered with or damaged`,
         "do not trust this record; have the person who ran the task run `horde publish` again",
-        "failed",
       );
     }
     return parsePlan(bytes);
@@ -90,10 +89,9 @@ export class Archive {
       return { ...(await recordOf(loadTask(this.store, row), repository)), status: this.store.statusOf(row) };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      throw new Refusal(
+      throw failure(
         `the commits of task ${row.id} cannot be read from ${row.repo}: ${error.stderr}`,
         "restore its branch or its refs/horde/ there",
-        "failed",
       );
     }
   }

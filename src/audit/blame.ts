@@ -1,4 +1,4 @@
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { GitError } from "../workspace/git.js";
 import type { Repository } from "../workspace/repository.js";
 
@@ -25,18 +25,16 @@ export async function blame({ git }: Repository, file: string, line: number): Pr
   ];
   const { bytes } = await git.run(args).catch((error) => {
     if (!(error instanceof GitError)) throw error;
-    throw new Refusal(
+    throw failure(
       `cannot trace ${file}:${line}: ${error.stderr.replace(/^fatal: /, "")}`,
       "name a line of a committed file; for a task's branch, merge or check it out first",
-      "failed",
     );
   });
   const [commit = "", original] = bytes.split(" ", 2);
   if (/^0+$/.test(commit))
-    throw new Refusal(
+    throw failure(
       `${file}:${line} has an uncommitted change, which no task made`,
       "stash it to audit the committed line",
-      "failed",
     );
   return { commit, line: Number(original), path: /^filename (.*)$/m.exec(bytes)![1]! };
 }

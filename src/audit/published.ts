@@ -1,4 +1,4 @@
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { decode, GitError } from "../workspace/git.js";
 import type { Repository } from "../workspace/repository.js";
 import { damagedRecord, digestsOf, planHashesOf, type TaskRecord } from "./record.js";
@@ -17,15 +17,10 @@ async function withRemote(repository: Repository, args: string[]): Promise<void>
     if (!(error instanceof GitError)) throw error;
     const hasRemote = (await repository.git.text(["remote"])).split("\n").includes(REMOTE);
     if (!hasRemote)
-      throw new Refusal(
-        `the repository has no remote named ${REMOTE}`,
-        `add it: git remote add ${REMOTE} URL`,
-        "failed",
-      );
-    throw new Refusal(
+      throw failure(`the repository has no remote named ${REMOTE}`, `add it: git remote add ${REMOTE} URL`);
+    throw failure(
       error.message,
       `check that you can reach ${REMOTE}, and that it accepts refs under ${RECORDS}/`,
-      "failed",
     );
   }
 }

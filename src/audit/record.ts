@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { Refusal } from "../plan/refusal.js";
+import { failure, type Refusal } from "../plan/refusal.js";
 
 const hash = z.string().check(z.regex(/^sha256:[0-9a-f]{64}$/));
 const digest = z.string().check(z.regex(/^[0-9a-f]{64}$/));
@@ -58,10 +58,9 @@ export type TaskRecord = z.infer<typeof record>;
 export type RecordedAttempt = z.infer<typeof attempt>;
 
 export function damagedRecord(task: string, fault: string): Refusal {
-  return new Refusal(
+  return failure(
     `the record of task ${task} is damaged: ${fault}`,
     "have the person who ran it run `horde publish` again, then audit with --fetch",
-    "failed",
   );
 }
 
@@ -73,7 +72,7 @@ export function parseRecord(json: string, task: string): TaskRecord {
     throw damagedRecord(task, "it is not JSON");
   }
   if (typeof data?.format === "number" && data.format > 1)
-    throw new Refusal(`the record of task ${task} was written by a newer horde`, "upgrade horde", "failed");
+    throw failure(`the record of task ${task} was written by a newer horde`, "upgrade horde");
   const result = record.safeParse(data);
   if (!result.success)
     throw damagedRecord(task, `${result.error.issues[0]!.path.join(".") || "its form"} is not valid`);

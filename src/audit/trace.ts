@@ -1,4 +1,4 @@
-import { Refusal, someOf } from "../plan/refusal.js";
+import { failure, someOf } from "../plan/refusal.js";
 import { type Patch, patchesOf } from "../workspace/patch.js";
 import type { Repository } from "../workspace/repository.js";
 import type { Archive } from "./archive.js";
@@ -48,10 +48,9 @@ function isRecorded(patch: Patch, { diff, sides }: Pick<TaskRecord, "diff" | "si
 async function requireHistory(repository: Repository, commit: string): Promise<void> {
   if (await repository.find(`${commit}^`)) return;
   if (!/^tree \w+\nparent /.test(await repository.git.text(["cat-file", "commit", commit]))) return;
-  throw new Refusal(
+  throw failure(
     `this clone is shallow: its history ends at ${commit}, so what that commit changed is unknown`,
     "run `git fetch --unshallow`, or check out with the full history",
-    "failed",
   );
 }
 
@@ -90,10 +89,9 @@ function onlyOne(traces: Trace[], commit: string): Trace {
     verified.map(({ record }) => record.task),
     5,
   );
-  throw new Refusal(
+  throw failure(
     `several tasks made exactly the diff of ${commit}, and nothing in it says which was merged: ${tasks}`,
     "check it against one of them with --task",
-    "failed",
   );
 }
 
@@ -135,7 +133,7 @@ export async function traceCommit(
       ids.length > 0
         ? `names the task ${someOf(ids, 3)}, of which there is no record here`
         : "has no horde trailers, and no known task made its diff";
-    throw new Refusal(`commit ${commit} ${what}`, FETCH_HINT, "failed");
+    throw failure(`commit ${commit} ${what}`, FETCH_HINT);
   }
   const trace = onlyOne(
     records.map((record) => compare(record, commit, patch, claims)),

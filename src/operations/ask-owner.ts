@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { valueIn } from "../engine/coordination/teamwork.js";
 import type { Json } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import type { Request } from "../store/inbox.js";
 import type { Store, TaskRow } from "../store/store.js";
 
@@ -28,10 +28,9 @@ export async function askOwner(
       const answer = inbox.answerTo(id);
       if (answer) return valueIn(answer);
     }
-    throw new Refusal(
+    throw failure(
       `the process that runs task ${row.id} does not answer`,
       "if it is suspended, continue it with `fg`, then try again",
-      "failed",
     );
   } finally {
     inbox.withdraw(id);

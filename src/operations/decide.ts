@@ -18,7 +18,8 @@ export type DecisionInput = z.infer<typeof decisionInput>;
 
 export const answerInput = z.strictObject({
   ...taskKeys,
-  /** Its id, or its step. */ question: text,
+  /** Its id, or its step. */
+  question: text,
   answer: text,
 });
 export type AnswerInput = z.infer<typeof answerInput>;

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Catalog, PROJECT_FOLDER } from "../formats/catalog.js";
-import { messageOf, quote, Refusal } from "../plan/refusal.js";
+import { failure, messageOf, quote, Refusal } from "../plan/refusal.js";
 
 /** Adds a template to the project, replacing no file and no template. Returns its path in the repository. */
 export function addTemplate(
@@ -21,10 +21,9 @@ export function addTemplate(
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (code === "EEXIST" && syscall === "open")
       throw new Refusal(`${file} already exists`, "rename that file, then try again");
-    throw new Refusal(
+    throw failure(
       `cannot write ${file}: ${messageOf(error)}`,
       `check that ${PROJECT_FOLDER} is a folder that you may write to`,
-      "failed",
     );
   }
   return file;

@@ -3,7 +3,7 @@ import { Archive } from "../audit/archive.js";
 import { REMOTE } from "../audit/published.js";
 import { planHashesOf } from "../audit/record.js";
 import { publishRecord } from "../audit/redaction.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { Repository } from "../workspace/repository.js";
 import { findFollowed } from "./follow.js";
 import { type TaskInput, taskInput, withStore } from "./lookup.js";
@@ -29,7 +29,7 @@ export async function publish(raw: TaskInput): Promise<Publication> {
   return withStore(place, async (store) => {
     const row = await findFollowed(store, place, input.task);
     if (store.hasOwner(row.id))
-      throw new Refusal(`task ${row.id} is still running`, "wait for it with `horde watch`", "failed");
+      throw failure(`task ${row.id} is still running`, "wait for it with `horde watch`");
     const open = (root: string): Promise<Repository> => Repository.open(root, place.env);
     const repository = await open(existsSync(row.repo) ? row.repo : place.repo);
     const record = (await new Archive(store, repository, open).record(row.id))!;

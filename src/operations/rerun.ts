@@ -5,7 +5,7 @@ import { OBJECTIVE } from "../compiler/template.js";
 import { writtenName } from "../plan/copies.js";
 import { flatten, type PlanGraph, withDescendants } from "../plan/graph.js";
 import { isAction } from "../plan/plan.js";
-import { quote, Refusal, someOf } from "../plan/refusal.js";
+import { failure, quote, Refusal, someOf } from "../plan/refusal.js";
 import type { Submission } from "../store/stored-task.js";
 import { Project } from "./compile.js";
 import type { RunHooks } from "./drive.js";
@@ -64,10 +64,9 @@ export async function rerun(raw: RerunInput, hooks: RunHooks = {}): Promise<Summ
   const row = await withStore(here, async (store) => {
     const found = await findFollowed(store, here, name);
     if (!store.hasOwner(found.id)) return found;
-    throw new Refusal(
+    throw failure(
       `task ${found.id} is still running`,
       "wait for it with `horde watch`, or stop it with `horde cancel`",
-      "failed",
     );
   });
   const { source, inputs: given, baseWasGiven, origin, args }: Submission = JSON.parse(row.submission);

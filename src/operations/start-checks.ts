@@ -1,12 +1,11 @@
-import { Refusal, someOf } from "../plan/refusal.js";
+import { failure, someOf } from "../plan/refusal.js";
 import type { Repository } from "../workspace/repository.js";
 
 export function checkExpectedHash(hash: string, expected: string | undefined): void {
   if (expected === undefined || [hash, hash.replace("sha256:", "")].includes(expected)) return;
-  throw new Refusal(
+  throw failure(
     `the plan's hash is ${hash}, not ${expected}`,
     "a template or an input has changed; review it with `horde validate`",
-    "failed",
   );
 }
 

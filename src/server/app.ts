@@ -28,7 +28,7 @@ const HEADERS = {
   "referrer-policy": "no-referrer",
 };
 
-export interface AppOptions {
+interface AppOptions {
   token: string;
   /** The names that a request's Host may have. */
   names: string[];

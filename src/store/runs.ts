@@ -32,7 +32,7 @@ export interface Tally {
   iterations: number;
 }
 
-export interface RunFilter {
+interface RunFilter {
   status?: RunStatus;
   workflow?: string;
   /** Only tasks that have templates, and all of them among these. */

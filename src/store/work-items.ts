@@ -6,7 +6,7 @@ import { statementsOf } from "./statements.js";
 export const ITEM_STATUSES = ["new", "claimed", "running", "done", "failed", "escalated"] as const;
 export type ItemStatus = (typeof ITEM_STATUSES)[number];
 
-export interface ItemContent {
+interface ItemContent {
   source: string;
   external_id: string;
   title: string;

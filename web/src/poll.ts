@@ -3,7 +3,7 @@ import { fill, h } from "./dom";
 import { region } from "./live";
 import { failure } from "./widgets";
 
-export interface Poll {
+interface Poll {
   /** Says so when what is on the page could not be brought up to date. */
   notice: HTMLElement;
   refresh(): Promise<void>;

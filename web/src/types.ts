@@ -5,13 +5,13 @@ export type { Audit } from "../../src/operations/auditing/audit.js";
 export type { PlanDiff, StepChanges } from "../../src/operations/diff/diff.js";
 export type { Diagnostic } from "../../src/operations/errors.js";
 export type { Figures as Summary } from "../../src/operations/serving/figures.js";
-export type { Workflow } from "../../src/operations/serving/workflows.js";
 export type {
   PictureAttempt as Attempt,
   PictureNode as GraphNode,
   RunPicture as RunGraph,
 } from "../../src/operations/serving/picture.js";
 export type { Run } from "../../src/operations/serving/runs.js";
+export type { Workflow } from "../../src/operations/serving/workflows.js";
 export type { Question } from "../../src/scheduler/exchange.js";
 export type { ListedRun } from "../../src/store/runs.js";
 export type { WorkItem } from "../../src/store/work-items.js";

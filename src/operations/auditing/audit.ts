@@ -5,7 +5,7 @@ import { type Statement, statementOf } from "../../audit/attestation.js";
 import { fetchRecords } from "../../audit/published.js";
 import type { RecordedAttempt } from "../../audit/record.js";
 import { OBJECTIVE } from "../../compiler/template.js";
-import { Refusal } from "../../plan/refusal.js";
+import { failure, Refusal } from "../../plan/refusal.js";
 import { branchOf } from "../../workspace/names.js";
 import { Repository } from "../../workspace/repository.js";
 import { withStore } from "../lookup.js";
@@ -180,13 +180,9 @@ export async function attest(raw: AuditInput): Promise<Statement> {
       input.task,
     );
     if (fault !== undefined)
-      throw new Refusal(
-        `${input.target} is not verified: ${fault}`,
-        "only a verified result can be attested",
-        "failed",
-      );
+      throw failure(`${input.target} is not verified: ${fault}`, "only a verified result can be attested");
     if (target.kind === "task" && record.status === "running")
-      throw new Refusal(`task ${record.task} is still running`, "wait for it with `horde watch`", "failed");
+      throw failure(`task ${record.task} is still running`, "wait for it with `horde watch`");
     if (!record.base)
       throw new Refusal("the task worked in a folder, so there is no commit to attest", "leave out --attest");
     const name = target.kind === "task" ? branchOf(record.task) : commit;

@@ -7,7 +7,7 @@ import { Project } from "../compile.js";
 import type { Place } from "../operation.js";
 import { compileWorkflowFile } from "../workflow-files.js";
 
-export interface TemplateDrift {
+interface TemplateDrift {
   name: string;
   /** `name@version` as pinned, and as it is today; null if it is gone or cannot be read. */
   was: string;

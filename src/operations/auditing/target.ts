@@ -4,7 +4,7 @@ import type { Archive } from "../../audit/archive.js";
 import { type Blamed, blame } from "../../audit/blame.js";
 import { TASK_ID } from "../../audit/record.js";
 import { FETCH_HINT } from "../../audit/trace.js";
-import { quote, Refusal, someOf } from "../../plan/refusal.js";
+import { failure, quote, Refusal, someOf } from "../../plan/refusal.js";
 import type { Repository } from "../../workspace/repository.js";
 import { findTask } from "../lookup.js";
 import type { Place } from "../operation.js";
@@ -24,10 +24,9 @@ function needRepository({ repository }: Archive, place: Place): Repository {
 function inRepository(file: string, from: string, repo: string): string {
   const path = [resolve(from, file), resolve(repo, file)].find((each) => existsSync(each));
   if (path === undefined)
-    throw new Refusal(
+    throw failure(
       `there is no file ${file}`,
       "check the path; for a file on a task's branch, merge or check it out first",
-      "failed",
     );
   return relative(repo, join(realpathSync(dirname(path)), basename(path)));
 }
@@ -59,7 +58,7 @@ async function onlyOne(name: string, sort: string, lookups: Promise<Target[]>[])
   const found = (await Promise.all(lookups)).flat();
   if (found.length === 1) return found[0]!;
   if (found.length === 0)
-    throw new Refusal(`no ${sort} is known as ${quote(name)}`, `check the name; ${FETCH_HINT}`, "failed");
+    throw failure(`no ${sort} is known as ${quote(name)}`, `check the name; ${FETCH_HINT}`);
   throw new Refusal(`${quote(name)} could mean ${someOf(found.map(describe), 3)}`, "give more of it");
 }
 

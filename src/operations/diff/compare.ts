@@ -117,7 +117,7 @@ export function comparePlans(before: Plan, after: Plan): PlanChanges {
     inputs: compareEntries(before.inputs, after.inputs),
     outputs: compareEntries(before.outputs, after.outputs, refName),
     fallbacks: compareEntries(before.fallbacks, after.fallbacks),
-    budget: compareEntries(before.budget, after.budget, String),
+    budget: compareEntries(before.budget, after.budget),
     reordered: !same(sharedOrder(before, after), sharedOrder(after, before)),
   };
 }

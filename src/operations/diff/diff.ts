@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { locateAll } from "../../compiler/diagnostic.js";
 import type { Plan } from "../../plan/plan.js";
-import { quote, Refusal } from "../../plan/refusal.js";
+import { failure, quote, Refusal } from "../../plan/refusal.js";
 import { Repository } from "../../workspace/repository.js";
 import { inputsOf, Project, valueKeys } from "../compile.js";
 import { InvalidFiles, suggest } from "../errors.js";
@@ -76,10 +76,9 @@ async function sinceBase(
   const repository = await Repository.open(place.repo, place.env);
   const commit = await repository.find(base);
   if (commit === undefined)
-    throw new Refusal(
+    throw failure(
       `--base ${quote(base)} names no commit`,
       "give a branch, tag or commit of this repository; in a shallow clone, fetch it first",
-      "failed",
     );
   const only = name === undefined ? undefined : selectionOf(project, name);
   const templates = await withProjectAt({ repository, commit, place }, only?.files ?? [], (before) =>

@@ -14,7 +14,7 @@ export interface Box {
   state?: string;
 }
 
-export interface Arrow {
+interface Arrow {
   label?: string;
 }
 

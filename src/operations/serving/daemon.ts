@@ -21,7 +21,7 @@ import { PROGRAM } from "../session.js";
 
 const PATIENCE_MS = 30_000;
 
-export interface Daemon {
+interface Daemon {
   url: string;
   token: string;
   pid: number;

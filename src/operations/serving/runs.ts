@@ -28,7 +28,7 @@ export const runsInput = z.strictObject({
 });
 type RunsInput = z.infer<typeof runsInput>;
 
-export interface RunStep {
+interface RunStep {
   id: string;
   kind: StepSummary["kind"];
   status: Exclude<StepSummary["state"], "succeeded" | "failed"> | "success" | "error";

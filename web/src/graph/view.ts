@@ -6,7 +6,7 @@ import { layOut } from "./layout";
 import { neighbour } from "./neighbour";
 import { curveOf, edgeShapes, nodeShape, type Shape } from "./shapes";
 
-export interface GraphView {
+interface GraphView {
   element: HTMLElement;
   /** Lays out again only if steps or edges changed. */
   show(graph: Graph): void;
