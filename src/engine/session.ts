@@ -3,7 +3,6 @@ import { outputReader } from "../plan/attempt.js";
 import type { Decision } from "../scheduler/advance.js";
 import type { Event, Fact } from "../scheduler/events.js";
 import type { Conditions } from "../scheduler/waiting.js";
-import type { Settings } from "../settings/schema.js";
 import type { TaskContext } from "../steps/context.js";
 import type { Inbox } from "../store/inbox.js";
 import type { Journal, StoredEvent } from "../store/journal.js";
@@ -13,6 +12,7 @@ import { poolNameOf } from "../workspace/shrink.js";
 import type { Reviser } from "./coordination/revisions.js";
 import { contextOf, type Desk, type DeskOptions, readCopies } from "./desk.js";
 import { Ledger } from "./ledger.js";
+import { pinnedSettings } from "./pinned-settings.js";
 import { lastPulse } from "./pulse.js";
 
 export interface SessionOptions extends DeskOptions {
@@ -40,7 +40,7 @@ export class Session extends Ledger implements Desk {
   constructor(readonly options: SessionOptions) {
     const { store, task } = options;
     const { row, graph, state } = task;
-    const settings: Settings = JSON.parse(store.blobs.get(row.settings_hash));
+    const settings = pinnedSettings(store, row);
     super(graph, state, settings, outputReader(store.blobs));
     setMaxListeners(0, this.stop.signal);
     this.journal = store.journal(row);

@@ -37,7 +37,12 @@ export async function startOwner(store: Store, place: Place, id: string, onlyFol
   owner.unref();
   if (!isReady)
     throw new Refusal(
-      `task ${id} is stored, but could not be ${isAway(store.withPrefix(id)[0]!) ? "followed" : "started"}: ${readFileSync(logFile).toString("utf8", logged).trim()}`,
+      `task ${id} is stored, but could not be ${isAway(store.withPrefix(id)[0]!) ? "followed" : "started"}: ${readFileSync(
+        logFile,
+      )
+        .toString("utf8", logged)
+        .replace(/^error: /, "")
+        .trim()}`,
       `run \`horde resume ${id}\``,
       "failed",
     );

@@ -107,9 +107,10 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     clearTimeout(notice);
     notice = setTimeout(() => openQuestions(task.state).length > 0 && tell(), QUESTION_NOTICE_MS);
   });
+  // First, since the engine masks the values in them.
+  const uncopied = task.submission.temporal ? [] : await session.readCopies();
   const engine = await engineFor(session, owned, hooks.onWarning);
   try {
-    const uncopied = task.submission.temporal ? [] : await session.readCopies();
     warnings.push(...(await getReady(session, start)));
     await engine.open?.();
     hooks.onStart?.(announce(task, { ...notices, warnings: [...notices.warnings, ...uncopied] }), () => {

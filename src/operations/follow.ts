@@ -7,6 +7,7 @@ import type { Place } from "./operation.js";
 
 /** One command may look at a task several times. */
 const RETRY_MS = 5000;
+const LEAVING_MS = 5000;
 const unreachedAt = new Map<string, number>();
 
 /** If the task runs on Temporal and nobody here follows it, starts a process that does. Returns whether it runs there. */
@@ -21,7 +22,11 @@ export async function follow(store: Store, place: Place, id: string): Promise<bo
 /** As `findTask`, with a journal that is up to date. */
 export async function findFollowed(store: Store, place: Place, name: string): Promise<TaskRow> {
   const row = findTask(store, place, name);
-  return isAway(row) && (await follow(store, place, row.id)) ? findTask(store, place, row.id) : row;
+  if (!isAway(row)) return row;
+  await follow(store, place, row.id);
+  // A follower that found the task ended is about to leave, and would pass for the owner of a running one.
+  if (!isAway(findTask(store, place, row.id))) (await store.own(row.id, LEAVING_MS))?.release();
+  return findTask(store, place, row.id);
 }
 
 /** What is known is shown also while Temporal is away, with the cause as a notice. */

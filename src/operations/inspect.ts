@@ -1,3 +1,4 @@
+import { pinnedSettings } from "../engine/pinned-settings.js";
 import { type AttemptRecord, type Outputs, outputsOf } from "../plan/attempt.js";
 import type { Json } from "../plan/plan.js";
 import type { Usage } from "../plan/usage.js";
@@ -107,7 +108,7 @@ export const inspect: (input: TaskInput) => Promise<Inspection> = taskView((stor
   const { id, objective, repo, template, settings_hash, created } = task.row;
   const { status, base, branch, folder, plan_hash, steps, outputs } = summaryOf(store, task);
   const { pins, inputs } = task.graph.plan;
-  const settings = JSON.parse(store.blobs.get(settings_hash));
+  const settings = pinnedSettings(store, task.row);
   return {
     task: {
       id,

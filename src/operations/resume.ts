@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { closeWorkspace, owesCleanup } from "../engine/own-workspace.js";
+import { pinnedSettings } from "../engine/pinned-settings.js";
 import { BUDGET_UNITS, type Budget } from "../plan/budget.js";
 import { repetitionOf } from "../plan/copies.js";
 import { graphOf, withEnclosing } from "../plan/graph.js";
@@ -31,7 +32,7 @@ export const resumeInput = z.strictObject({
 });
 export type ResumeInput = z.infer<typeof resumeInput>;
 
-const settingsOf = ({ store, task }: Owned): Settings => JSON.parse(store.blobs.get(task.row.settings_hash));
+const settingsOf = ({ store, task }: Owned): Settings => pinnedSettings(store, task.row);
 
 /** Checks the agents of the steps that have not ended, and of those in `reopened`. */
 export function checkRemainingAgents(owned: Owned, reopened: number[]): AgentChoice[] {

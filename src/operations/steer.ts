@@ -9,7 +9,7 @@ import { startOwner } from "./background.js";
 import { follow } from "./follow.js";
 import { findTask, type TaskInput, withStore } from "./lookup.js";
 import { placeOf } from "./operation.js";
-import { ownedTask, sessionFor } from "./session.js";
+import { engineFor, ownedTask, sessionFor } from "./session.js";
 
 /** Has a person's request carried out, by the task's owner or else here. The task then goes on in the background. */
 export async function steer<T>(
@@ -28,7 +28,10 @@ export async function steer<T>(
         const task = loadTask(store, row);
         if (task.submission.temporal && task.state.status === "running") return;
         const before = task.seq;
-        const session = sessionFor(await ownedTask(store, task, place));
+        const owned = await ownedTask(store, task, place);
+        const session = sessionFor(owned);
+        // An answer must not be on record for a task that then cannot go on.
+        if (task.submission.temporal) await (await engineFor(session, owned)).close?.();
         session.noteDeathFirst();
         answerRequests(session);
         if (task.state.status === "cancelled") await windUp(session, undefined);

@@ -46,6 +46,8 @@ export interface Summary {
   reason?: string;
   terminal: boolean;
   rerun_of?: string;
+  /** The server whose workers run it. */
+  temporal?: string;
   plan_hash: string;
   /** These three are null for a task that works in a folder. */
   base: string | null;
@@ -201,6 +203,7 @@ export function summaryOf(store: Store, task: StoredTask, alsoWarned: string[] =
     reason: state.reason,
     terminal: isTerminal(state.status),
     rerun_of: task.submission.rerun?.of,
+    temporal: task.submission.temporal?.address,
     plan_hash: state.planHash,
     base: row.base || null,
     branch: row.base ? branchOf(row.id) : null,

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { pinnedSettings } from "../engine/pinned-settings.js";
 import { sha256Hex } from "../plan/hash.js";
 import type { Json } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
@@ -28,7 +29,7 @@ export async function callAsWorker(
     const stale = new Refusal("this worker token belongs to no running attempt", FROM_A_STEP);
     if (!row) throw stale;
     // Masked here, since the request passes through the store.
-    const masker = maskerFor(JSON.parse(store.blobs.get(row.settings_hash)), env).with(token);
+    const masker = maskerFor(pinnedSettings(store, row), env).with(token);
     return await askOwner(
       store,
       row,

@@ -87,6 +87,8 @@ export interface AttemptReport extends Checkpoint, Reused {
   artifacts?: Record<string, string>;
   /** The branch's head once the attempt's work was on it. */
   integrated_head?: string;
+  /** What its worker found amiss as it prepared for the task. */
+  warnings?: string[];
   /** New files in the shared workspace that stay off the branch. */
   left_out?: string[];
 }

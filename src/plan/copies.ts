@@ -16,9 +16,13 @@ export const writtenName = (id: string): string => id.replace(/\[\d*\]/g, "");
 /** For a copy, the id of the body that it was made from. */
 export const plannedId = (id: string): string => id.replace(/\[\d+\]/g, "[]");
 
+const stepsById = new WeakMap<Plan, Map<string, Step>>();
+
 /** The plan's step that an attempt's step is, or is a copy of. */
 export function plannedStep(plan: Plan, id: string): Step | undefined {
-  return plan.steps.find((step) => step.id === id) ?? plan.steps.find((step) => step.id === plannedId(id));
+  const byId = stepsById.get(plan) ?? new Map(plan.steps.map((step) => [step.id, step]));
+  stepsById.set(plan, byId);
+  return byId.get(id) ?? byId.get(plannedId(id));
 }
 
 export function repetitionOf(step: Step): Pick<Group, "repeat" | "each"> | undefined {

@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const GRACE_MS = 3000;
 const POLL_MS = 10;
+/** Looking for so many ids is cheaper than listing all processes. */
+const FEW_IDS = 64;
 const hasProc = process.platform === "linux";
 
 /** The processes that one command started. */
@@ -39,18 +41,27 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function survivors({ leader, marker, young }: Family): number[] {
-  if (!hasProc) return leader !== undefined && signal(-leader, 0) ? [-leader] : [];
-  const idsWrapped = (): boolean => !(Number(readProc("loadavg").split(" ")[4]) >= leader!);
-  const lowest = young && !idsWrapped() ? leader! : 1;
+/** The ids that members may have. Those of a young family lie between its leader's and the last one given out. */
+function candidates({ leader, young }: Family): number[] {
+  const born = young ? Number(readProc("loadavg").split(" ")[4]) - leader! : -1;
+  if (born >= 0 && born < FEW_IDS && !signal(-leader!, 0))
+    return Array.from({ length: born }, (_, at) => leader! + at + 1).filter((pid) =>
+      existsSync(`/proc/${pid}`),
+    );
   return readdirSync("/proc")
     .map(Number)
-    .filter((pid) => {
-      if (!(pid >= lowest) || pid === process.pid) return false;
-      const [state, , group] = statFields(pid);
-      if (!state || state === "Z") return false;
-      return Number(group) === leader || `\0${readProc(`${pid}/environ`)}`.includes(`\0${marker}\0`);
-    });
+    .filter((pid) => pid >= (born >= 0 ? leader! : 1));
+}
+
+function survivors(family: Family): number[] {
+  const { leader, marker } = family;
+  if (!hasProc) return leader !== undefined && signal(-leader, 0) ? [-leader] : [];
+  return candidates(family).filter((pid) => {
+    if (pid === process.pid) return false;
+    const [state, , group] = statFields(pid);
+    if (!state || state === "Z") return false;
+    return Number(group) === leader || `\0${readProc(`${pid}/environ`)}`.includes(`\0${marker}\0`);
+  });
 }
 
 /** Asks the family to end, kills what does not, and returns when none of it is left. */

@@ -60,6 +60,7 @@ test.for(["SIGKILL", "SIGINT"])(
     await server.histories(id);
     worker.child.kill();
     expect((await worker.ended).code).toBe(0);
+    await fleet.json(["publish", id]);
     const summary = await fleet.json(["summary", id]);
     expect([summary.status, fleet.show(summary.branch, "draft"), fleet.calls()]).toEqual([
       "succeeded",
@@ -68,6 +69,17 @@ test.for(["SIGKILL", "SIGINT"])(
     ]);
   },
 );
+
+test("an approval is refused, and not recorded, while the server is away", async () => {
+  const fleet = new Fleet(server);
+  await fleet.worker();
+  const { task } = await fleet.runThere([{ id: "gate", kind: "approval" }], { code: 3 });
+  await server.kill();
+  const { stderr } = await fleet.horde("approve", task).finally(() => server.start());
+  expect(stderr).toContain("cannot be reached");
+  await fleet.json(["approve", task]);
+  expect((await fleet.watched(task)).status).toBe("succeeded");
+});
 
 test("a worker that is stopped hands its agent's files to another", async () => {
   const { fleet, steps, begun, go } = slowAgent();

@@ -172,6 +172,14 @@ test("the client gets logs, prompts, artifacts and failed work, and any clone ca
   expect(audited).toMatchObject({ task, verified: true });
 });
 
+test("a file that a worker's clone lacks is named in the summary", async () => {
+  const fleet = new Fleet(server);
+  fleet.settings({ workspace: { copy: [".env"] } });
+  const { name } = await fleet.worker();
+  const { warnings } = await fleet.runThere([shell("a", "true")]);
+  expect(warnings).toEqual([expect.stringContaining(`on the worker ${name}, workspace.copy names ".env"`)]);
+});
+
 test("each worker takes only its roles, with its own provider, and a conversation stays with one", async () => {
   const fleet = new Fleet(server);
   const configured = (name) => {

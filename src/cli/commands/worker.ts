@@ -25,7 +25,9 @@ export const workerCommand: Handler = async (invocation) => {
       roles: roles.length > 0 ? roles : undefined,
     },
     {
-      signal: stopSignal(() => say("Stopping, and handing over the work in progress")),
+      signal: stopSignal(() =>
+        say("Stopping, and handing over the work in progress; that takes at most half a minute"),
+      ),
       onLog: say,
       onReady(ready) {
         say(

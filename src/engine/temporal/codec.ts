@@ -13,7 +13,10 @@ const startsWith = (json: Buffer, prefix: string): boolean =>
   json.toString("latin1", 0, prefix.length) === prefix;
 
 /** Keeps every value that is not marked as `open` out of the history: it goes to origin, and its hash takes its place. */
-export function converterFor(postOf: (run: string) => Sealer): DataConverter {
+export function converterFor(
+  postOf: (run: string) => Sealer,
+  onFault?: (error: unknown) => void,
+): DataConverter {
   const encode = async (json: Buffer, post: () => Sealer): Promise<Buffer> =>
     startsWith(json, SEALED) || (startsWith(json, OPEN) && json.length <= LARGEST_OPEN_BYTES)
       ? json
@@ -38,6 +41,10 @@ export function converterFor(postOf: (run: string) => Sealer): DataConverter {
           const post = (): Sealer => postOf((context as { workflowId: string }).workflowId);
           return { ...payload, data: await convert(Buffer.from(payload.data), post) };
         }),
-      );
+      ).catch((error) => {
+        // The SDK reports the message alone, without what to do about it.
+        onFault?.(error);
+        throw error;
+      });
   return { payloadCodecs: [{ encode: each(encode), decode: each(decode) }] };
 }

@@ -30,7 +30,7 @@ export class Unanswered extends Refusal {}
 /** The SDK wraps the error that says what happened. */
 export function causeOf(error: unknown): string {
   const { cause, details, message } = error as Error & { details?: string };
-  return cause ? causeOf(cause) : (details ?? message).replace(/ Resolution note: *$/, "");
+  return cause ? causeOf(cause) : (details ?? message).replace(/\.? Resolution note: *$/, "");
 }
 
 /**

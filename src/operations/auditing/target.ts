@@ -6,6 +6,7 @@ import { TASK_ID } from "../../audit/record.js";
 import { FETCH_HINT } from "../../audit/trace.js";
 import { failure, quote, Refusal, someOf } from "../../plan/refusal.js";
 import type { Repository } from "../../workspace/repository.js";
+import { findForViewing } from "../follow.js";
 import { findTask } from "../lookup.js";
 import type { Place } from "../operation.js";
 
@@ -67,13 +68,7 @@ export async function taskNamed(archive: Archive, place: Place, name: string): P
   return ((await onlyOne(name, "task", [tasksNamed(archive, name)])) as { task: string }).task;
 }
 
-/** `from` is the folder that a file's path starts in. */
-export async function resolveTarget(
-  archive: Archive,
-  place: Place,
-  name: string,
-  from: string,
-): Promise<Target> {
+async function targetNamed(archive: Archive, place: Place, name: string, from: string): Promise<Target> {
   if (name.startsWith("sha256:"))
     return onlyOne(name, "plan", [plansNamed(archive, name.slice("sha256:".length))]);
   if (name === "last" || TASK_ID.test(name))
@@ -93,4 +88,17 @@ export async function resolveTarget(
       throw new Refusal(`${quote(name)} is a file, and audit needs a line of it`, `write it as ${name}:LINE`);
     },
   );
+}
+
+/** `from` is the folder that a file's path starts in. */
+export async function resolveTarget(
+  archive: Archive,
+  place: Place,
+  name: string,
+  from: string,
+): Promise<Target> {
+  const target = await targetNamed(archive, place, name, from);
+  if (target.kind === "task" && archive.localRow(target.task))
+    await findForViewing(archive.store, place, target.task);
+  return target;
 }

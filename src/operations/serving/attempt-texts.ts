@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { pinnedSettings } from "../../engine/pinned-settings.js";
 import { quote } from "../../plan/refusal.js";
 import { maskerFor } from "../../steps/secrets.js";
 import { loadTask } from "../../store/stored-task.js";
@@ -49,7 +50,7 @@ export async function readDiff(
     "--no-commit-id",
     record.commit,
   ]);
-  const masker = maskerFor(JSON.parse(store.blobs.get(row.settings_hash)), hostEnvOf(place));
+  const masker = maskerFor(pinnedSettings(store, row), hostEnvOf(place));
   const text = masker.text(decode(bytes));
   return text.length > MOST_BYTES
     ? `${text.slice(0, MOST_BYTES)}\n[cut; see the rest with \`git show ${record.commit}\`]\n`

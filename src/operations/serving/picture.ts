@@ -1,5 +1,6 @@
 /** A plan or a task as the page draws it. */
 
+import { pinnedSettings } from "../../engine/pinned-settings.js";
 import { isAction } from "../../plan/plan.js";
 import { tokensIn } from "../../plan/usage.js";
 import { slotsOf } from "../../settings/executor.js";
@@ -109,7 +110,7 @@ export function runPicture(site: Site, caller: Caller, id: string): RunPicture {
   const { graph, state, row } = task;
   const conditions = {
     now: Date.now(),
-    slots: slotsOf(JSON.parse(store.blobs.get(row.settings_hash))),
+    slots: slotsOf(pinnedSettings(store, row)),
     sharedIsBehind: false,
   };
   const waits = waitsOf(task, store.journal(row).read(0, task.seq), conditions.slots);

@@ -19,5 +19,10 @@ export function fleetWarnings(store: Store, { row, submission, graph, state }: S
     ),
   ];
   const moved = `the shared workspace moved between the workers ${someOf(homes)}, without the uncommitted files of earlier steps; have workspace.setup make those that later steps need`;
-  return [...(notice ? [notice] : []), ...(homes.length > 1 ? [moved] : [])];
+  const ofWorkers = state.steps.flatMap(({ attempts }) =>
+    attempts.flatMap(({ worker, warnings = [] }) =>
+      warnings.map((warning) => `on the worker ${worker}, ${warning}`),
+    ),
+  );
+  return [...(notice ? [notice] : []), ...new Set(ofWorkers), ...(homes.length > 1 ? [moved] : [])];
 }

@@ -85,10 +85,12 @@ export class Dispatch {
   complete(report: AttemptReport): AttemptReport {
     const { blobs } = this.guest.host.options.store;
     const { error, left_out } = report;
+    const { warnings } = this.guest;
     const whole = {
       ...this.checkpoint,
       ...report,
       ...this.guest.mask({ error, left_out }),
+      ...(warnings.length > 0 && { warnings }),
       directory: undefined,
     };
     const isTooLong =

@@ -37,6 +37,7 @@ export class Guest {
   /** Steps in the shared workspace that are cut short together must not commit it at once. */
   readonly salvages = new Turns();
   caughtUpAt = 0;
+  warnings: string[] = [];
   readonly #catchUps = new Rounds<void, void>(() => this.#catchUp());
 
   private constructor(
@@ -76,7 +77,7 @@ export class Guest {
     const task = { row, submission: brief.submission, graph, state: initialState(graph), seq: 0 };
     const guest = new Guest(host, run, brief, task, (await store.own(row.id, Infinity))!);
     try {
-      for (const warning of await readCopies(guest.context, graph.plan)) host.complain(warning);
+      guest.warnings = await readCopies(guest.context, graph.plan);
     } catch (error) {
       guest.close();
       throw error;

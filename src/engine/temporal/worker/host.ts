@@ -43,7 +43,10 @@ export const runsFolderOf = (store: Store, task: string): string => join(store.t
 
 /** What all parts of a worker share. */
 export class Host {
-  readonly converter: DataConverter = converterFor((run) => this.postOf(run));
+  readonly converter: DataConverter = converterFor(
+    (run) => this.postOf(run),
+    (error) => this.complain(error),
+  );
   readonly posts = new Map<string, Post>();
   readonly #client: Client;
   readonly #complaints = new Map<string, number>();
