@@ -33,6 +33,12 @@ function onwardAmong(nodes: Node[]): Onward {
   };
 }
 
+interface Overlap {
+  other: Loop;
+  /** How many steps the two have in common. */
+  shared: number;
+}
+
 /** Loops by their steps, since only those that share one need comparing. */
 class LoopIndex {
   readonly #holders = new Map<Node, Set<Loop>>();
@@ -44,10 +50,17 @@ class LoopIndex {
       this.#holders.set(node, (this.#holders.get(node) ?? new Set()).add(loop));
   }
 
-  /** In the order in which they were added. */
-  touching({ members }: Loop): Loop[] {
-    const found = new Set([...members].flatMap((node) => [...(this.#holders.get(node) ?? [])]));
-    return [...found].sort((a, b) => this.#places.get(a)! - this.#places.get(b)!);
+  /** The loops that share steps with this one, in the order in which they were added. */
+  overlapsOf({ members }: Loop): Overlap[] {
+    const counts = new Map<Loop, Overlap>();
+    for (const node of members) {
+      for (const other of this.#holders.get(node) ?? []) {
+        const known = counts.get(other);
+        if (known) known.shared++;
+        else counts.set(other, { other, shared: 1 });
+      }
+    }
+    return [...counts.values()].sort((a, b) => this.#places.get(a.other)! - this.#places.get(b.other)!);
   }
 }
 
@@ -81,8 +94,8 @@ function loopOf(jump: Jump, ordinary: Map<string, Node>, onward: Onward): Loop {
 }
 
 /** One loop can serve two jumps that are alternatives of one step, or that go to the same steps from side by side. */
-function belongTogether(a: Loop, b: Loop): boolean {
-  const [aInB, bInA] = [isInside(a.members, b.members), isInside(b.members, a.members)];
+function belongTogether(a: Loop, { other: b, shared }: Overlap): boolean {
+  const [aInB, bInA] = [shared === a.members.size, shared === b.members.size];
   if (aInB || bInA) return aInB && bInA;
   const [aHeads, bHeads] = [headsOf(a), headsOf(b)];
   if (aHeads.size === bHeads.size && isInside(aHeads, bHeads)) return true;
@@ -94,7 +107,7 @@ function merged(loops: Loop[]): Loop[] {
   const kept: Loop[] = [];
   const known = new LoopIndex();
   for (const loop of loops.toSorted((a, b) => a.members.size - b.members.size)) {
-    const partner = known.touching(loop).find((other) => belongTogether(other, loop));
+    const partner = known.overlapsOf(loop).find((overlap) => belongTogether(loop, overlap))?.other;
     if (!partner) kept.push(loop);
     else {
       for (const node of loop.members) partner.members.add(node);
@@ -112,7 +125,7 @@ function checkStructure(loops: Loop[], onward: Onward, report: Report): void {
   for (const loop of loops) {
     const { members } = loop;
     const [first] = loop.reruns.keys();
-    const crossed = smaller.touching(loop).find((other) => !isInside(other.members, members));
+    const crossed = smaller.overlapsOf(loop).find(({ other, shared }) => shared < other.members.size)?.other;
     smaller.add(loop);
     const origins = originsOf(loop);
     const reached = onward(origins, members);
@@ -171,14 +184,14 @@ export function findLoops(nodes: Node[], labelFor: (wanted: string) => string, r
   );
   checkStructure(loops, onward, report);
   checkLists(nodes, loops, report);
-  const larger = new LoopIndex();
+  // Loops that pass the checks nest, so any one step tells which loop lies around its own.
   for (const loop of loops.toReversed()) {
-    loop.loop = larger.touching(loop).findLast((outer) => isInside(loop.members, outer.members));
-    larger.add(loop);
+    const [member] = loop.members;
+    loop.loop = member!.loop;
+    for (const node of loop.members) node.loop = loop;
   }
   for (const loop of loops) {
     loop.label = labelFor(`${originsOf(loop)[0]!.root.step.id}-loop`);
-    for (const node of loop.members) node.loop ??= loop;
     // In a loop that two jumps share, each runs again all that follows its targets.
     for (const jump of [...loop.reruns.keys()].filter(({ origin }) => !origin.step.loop_body))
       loop.reruns.set(jump, onward(jump.targets, loop.members));

@@ -11,7 +11,8 @@ export class Dependencies {
   readonly byId = new Map<string, StepSpec>();
   readonly #producers = new Map<string, StepSpec[]>();
   readonly #sessions = new Map<StepSpec, StepSpec>();
-  #skippable: StepSpec[] | undefined;
+  /** By the step that began the conversation. */
+  readonly #skippable = new Map<StepSpec, StepSpec[]>();
 
   /** The steps' paths have their inputs filled in. */
   constructor(
@@ -41,6 +42,13 @@ export class Dependencies {
           },
         );
       this.#producers.set(posix.normalize(step.output), [...producers, step]);
+    }
+    if (pipeline.version === 1) return;
+    for (const id of new Set(pipeline.steps.flatMap(({ resume }) => resume ?? []))) {
+      const step = this.byId.get(id);
+      if (step?.when === undefined) continue;
+      const session = this.sessionOf(step);
+      if (session !== step) this.#skippable.set(session, [...this.skippableIn(session), step]);
     }
   }
 
@@ -96,12 +104,7 @@ export class Dependencies {
 
   /** In version 2, the resumed steps that would add to this conversation, but may be skipped. */
   skippableIn(session: StepSpec): StepSpec[] {
-    this.#skippable ??= [...new Set(this.pipeline.steps.map(({ resume }) => resume))]
-      .flatMap((id) => (id === undefined ? [] : (this.byId.get(id) ?? [])))
-      .filter(
-        (step) => this.pipeline.version === 2 && step.when !== undefined && this.sessionOf(step) !== step,
-      );
-    return this.#skippable.filter((step) => this.sessionOf(step) === session);
+    return this.#skippable.get(session) ?? [];
   }
 }
 

@@ -18,7 +18,11 @@ export interface Unit {
 export const idOf = ({ loop, label }: Unit): string => (loop ? `${bodyOf(idOf(loop))}.${label}` : label);
 
 /** Outermost first, and the unit itself last. */
-export const lineOf = (unit: Unit): Unit[] => [...(unit.loop ? lineOf(unit.loop) : []), unit];
+export function lineOf(unit: Unit): Unit[] {
+  const line = [unit];
+  for (let outer = unit.loop; outer; outer = outer.loop) line.push(outer);
+  return line.reverse();
+}
 
 export function uniqueLabels(taken: Iterable<string>): (wanted: string) => string {
   const used = new Set(taken);

@@ -116,8 +116,9 @@ export function lowerVersion2(
     ]),
   );
   const loops = pipeline.loops.map((spec, at) => loopUnit(spec, at, untils[at]!, units, context));
+  const labels = new Set(units.keys());
   for (const loop of loops) {
-    if (units.has(loop.label) || loops.find(({ label }) => label === loop.label) !== loop)
+    if (labels.has(loop.label))
       report(
         { path: [...loop.path, "id"] },
         {
@@ -126,8 +127,10 @@ export function lowerVersion2(
           hint: "rename one of them",
         },
       );
+    labels.add(loop.label);
   }
-  const fixes = [...units.values()].filter(({ isFix }) => isFix);
+  const fixes = new Map<Unit | undefined, StepUnit[]>(loops.map((loop) => [loop, []]));
+  for (const unit of units.values()) if (unit.isFix) fixes.get(unit.loop)!.push(unit);
   for (const unit of units.values()) {
     const waited = [
       ...dependencies.of(unit.step).map(({ id }) => units.get(id)!),
@@ -135,7 +138,7 @@ export function lowerVersion2(
     ];
     const isOfRoundBefore = (need: StepUnit): boolean =>
       unit.isFix === true && need.loop === unit.loop && !need.isFix;
-    const ownFixes = unit.isFix ? [] : fixes.filter(({ loop }) => loop === unit.loop);
+    const ownFixes = unit.isFix ? [] : (fixes.get(unit.loop) ?? []);
     unit.needs = new Set([...waited.filter((need) => !isOfRoundBefore(need)), ...ownFixes]);
   }
   checkResumers(units, loops, context);
