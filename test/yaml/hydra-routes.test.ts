@@ -265,6 +265,19 @@ test("in a loop a file may be missing at first, and a fix goes on with its conve
   expect((await folder.horde("logs", "last", "review")).stdout).toBe("pass");
 });
 
+test("in a loop, a missing file that is no step's output fails the run", async () => {
+  const folder = new Folder();
+  const run = await folder.flow(
+    [
+      ask("draft", { inject: "reveiw.md" }),
+      ask("review", { after: "draft", output: "review.md", ...gate, ...routes({ failure: "draft" }) }),
+    ],
+    1,
+  );
+  expect(JSON.stringify(run.steps)).toMatch(/reveiw\.md.* for its prompt is not in/);
+  expect(folder.order()).toBe("");
+});
+
 test("a resume gives a loop that did not converge one more pass, and never passes over $fail", async () => {
   const folder = new Folder();
   folder.agents({ review: says("fail", "fail", "pass") });

@@ -91,7 +91,10 @@ function exitsOf(node: Node): Exit[] {
 }
 
 function stepOf(node: Node, isWanted: Expr, context: Context): ActionStep {
-  const action = actionOf(node.step, idOf(node), context, () => node.loop !== undefined);
+  // A first pass may come before the step that writes the file. A file that no step writes is a mistake.
+  const mayLack = (file: string): boolean =>
+    node.loop !== undefined && context.dependencies.producersOf(file).length > 0;
+  const action = actionOf(node.step, idOf(node), context, mayLack);
   const [condition, exits] = [all(isWanted, conditionOf(node)), exitsOf(node)];
   return {
     ...action,
