@@ -155,7 +155,7 @@ test.each([
   expect(steps[0].control).toBe(holds ? undefined : "if false");
 });
 
-test("validating TOML reads neither YAML nor MiniJinja", () => {
+test("validate reads YAML and MiniJinja only for a file that needs them", () => {
   const folder = new Folder();
   const spy = `const fs = require("fs"), read = fs.readFileSync; fs.readFileSync = (...args) => (console.error("read " + args[0]), read(...args));`;
   const read = (target) =>
@@ -165,7 +165,10 @@ test("validating TOML reads neither YAML nor MiniJinja", () => {
       encoding: "utf8",
     }).stderr;
   expect(read("nextjs")).not.toMatch(/yaml\.cjs|minijinja/);
-  expect(read(folder.file(agentOs("a, type: tool, tool: list_files")))).toMatch(/yaml\.cjs.*minijinja/s);
+  const listing = (path) =>
+    read(folder.file(agentOs(`a, type: tool, tool: list_files, args: { path: "${path}" }`)));
+  expect(listing("{{ input.path }}")).not.toMatch(/minijinja/);
+  expect(listing("{{ input.path or '.' }}")).toMatch(/yaml\.cjs.*minijinja/s);
 });
 
 test.each([

@@ -1,14 +1,14 @@
 import { isError } from "../../compiler/diagnostic.js";
 import { literalOf, variable } from "../../plan/expr.js";
-import { schemaTest } from "../../plan/json-schema.js";
-import { messageOf, quote, Refusal } from "../../plan/refusal.js";
-import { loadTemplates } from "../../plan/render.js";
+import { quote, Refusal } from "../../plan/refusal.js";
 import type { YamlDocument } from "../yaml/document.js";
 import { type Lowered, MOST_AT_ONCE, type WorkflowRequest } from "../yaml/lowering.js";
 import type { Context } from "./calls.js";
 import { workflowTools } from "./config.js";
+import { checkSchemas } from "./output-schemas.js";
 import { DEFAULTS } from "./schema.js";
 import { lowerSteps } from "./steps.js";
+import { checkTemplates } from "./template-checks.js";
 import { type Locals, Texts } from "./texts.js";
 import { namesIn, namesLeftBy, readWorkflow } from "./workflow.js";
 
@@ -31,29 +31,15 @@ export async function lower(
   const context: Context = {
     ...request,
     report,
-    texts: new Texts(
-      await loadTemplates(() => undefined),
-      new Set([...given, ...namesIn(workflow.steps)]),
-      report,
-    ),
+    texts: new Texts(new Set([...given, ...namesIn(workflow.steps)]), report),
     workflowTools: await workflowTools(request.roots),
     turnTokens: budget.max_per_turn,
     schemas: [],
   };
   const locals: Locals = workspace ? { code_root: variable("workspace", "path") } : {};
   const steps = lowerSteps(workflow.steps, { path: ["steps"], locals, sessions: "" }, context);
-  for (const { schema, path } of context.schemas) {
-    await schemaTest(schema).catch((error) =>
-      report(
-        { path },
-        {
-          code: "invalid-value",
-          message: `this is not a JSON Schema: ${messageOf(error).replace(/^(strict mode|schema is invalid): /, "")}`,
-          hint: "use only the keywords of draft 7; a note can go into description",
-        },
-      ),
-    );
-  }
+  await checkTemplates(context.texts, report);
+  await checkSchemas(context.schemas, report);
   const seen = new Set<string>();
   const twice = steps.find(({ id }) => seen.size === seen.add(id).size);
   if (twice && !problems.some(isError))

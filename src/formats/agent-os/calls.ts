@@ -10,6 +10,7 @@ import { quote } from "../../plan/refusal.js";
 import { CODE_TOOLS, type CodeTool, isCodeTool } from "../../plan/tools.js";
 import { missingKey, unknownKey } from "../table.js";
 import { given, op } from "../yaml/lowering.js";
+import type { WrittenSchema } from "./output-schemas.js";
 import { isTemplate, type Locals, type Texts } from "./texts.js";
 
 export interface Context {
@@ -21,7 +22,7 @@ export interface Context {
   workflowTools: Map<string, string>;
   turnTokens?: number;
   /** To be checked once all are known, since that takes a library. */
-  schemas: { schema: Json; path: KeyPath }[];
+  schemas: WrittenSchema[];
 }
 
 type Args = Record<string, Json>;

@@ -78,7 +78,7 @@ function listOf(over: string, { path }: Place, { texts, report }: Context): Expr
   if (!texts.names.has(name)) {
     const hint = over.includes("{")
       ? "write a dot path without braces, as in input.items"
-      : suggest(name, texts.names, "start it with input, or with an output_key");
+      : () => suggest(name, texts.names, "start it with input, or with an output_key");
     report(
       { path: [...path, "over"] },
       { code: "bad-reference", message: `nothing puts ${quote(name)} in scope`, hint },

@@ -1,17 +1,13 @@
 /** A file's templates as expressions. Each is given only the parts of the scope that its text could name. */
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import { isRef, variable } from "../../plan/expr.js";
-import { suggest } from "../../plan/nearest.js";
 import type { Expr, Json } from "../../plan/plan.js";
-import { quote, Refusal } from "../../plan/refusal.js";
-import type { Templates } from "../../plan/render.js";
+import { quote } from "../../plan/refusal.js";
 import { op } from "../yaml/lowering.js";
 
-const NAME = "[\\p{L}_][\\p{L}\\p{M}\\p{N}_]*";
+export const NAME = "[\\p{L}_][\\p{L}\\p{M}\\p{N}_]*";
 const MENTION = new RegExp(`(?<![\\p{L}\\p{N}_.])${NAME}(?:\\.${NAME})*(\\s*\\()?`, "gu");
-const TAG = /\{\{.*?\}\}|\{%.*?%\}/gs;
 const LONE_JSON = /^\s*\{\{(?:(?!\{\{).)*\|\s*tojson(?:\([^()]*\))?\s*-?\}\}\s*$/s;
-const KEYWORDS = /^(not|true|false|none|True|False|None|loop|self|caller)$/;
 
 export const isTemplate = (text: string): boolean => /\{[{%#]/.test(text);
 
@@ -34,9 +30,17 @@ function addMention(
   }
 }
 
+export interface WrittenTemplate {
+  source: string;
+  path: KeyPath;
+  locals: Locals;
+}
+
 export class Texts {
+  /** To be checked once all are known, since that may take a library. */
+  readonly templates: WrittenTemplate[] = [];
+
   constructor(
-    private readonly templates: Templates,
     /** Every name that some scope of the file can hold. */
     readonly names: Set<string>,
     private readonly report: Report,
@@ -45,7 +49,7 @@ export class Texts {
   /** MiniJinja drops one line break at the end, so a text without tags loses it too. */
   text(source: string, path: KeyPath, locals: Locals): Expr {
     if (!isTemplate(source)) return source.replace(/\n$/, "");
-    this.#check(source, path, locals);
+    this.templates.push({ source, path, locals });
     const scope: Record<string, Expr> = {};
     for (const [mention, call] of source.matchAll(MENTION)) {
       const parts = mention.replace(/\s*\($/, "").split(".");
@@ -96,94 +100,5 @@ export class Texts {
         },
       );
     return /^\s*true\s*$/i.test(source);
-  }
-
-  #faultOf(work: () => void): string | undefined {
-    try {
-      work();
-      return undefined;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      return error.message.replace("a template failed: ", "");
-    }
-  }
-
-  #check(source: string, path: KeyPath, locals: Locals): void {
-    const fault = this.#faultOf(() => this.templates.check(source));
-    if (fault) {
-      this.report(
-        { path },
-        {
-          code: "invalid-value",
-          message: `this is not a template: ${fault}`,
-          hint: "correct it; {% raw %} keeps braces as text",
-        },
-      );
-      return;
-    }
-    const code = source.replace(/\{%-?\s*raw\s*-?%\}.*?endraw|\{#.*?#\}/gs, "");
-    const tags = (code.match(TAG) ?? []).map((tag) =>
-      tag.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs, '""'),
-    );
-    const declared = tags.filter((tag) => /^\{%[-+]?\s*(for|set|with|macro|call)\b/.test(tag)).join(" ");
-    const isOwn = (name: string): boolean => new RegExp(`\\b${name}\\b`).test(declared);
-    for (const tag of tags) {
-      this.#checkCalls(tag, path, isOwn);
-      const [, name] =
-        new RegExp(`^\\{(?:\\{-?|%-?\\s*(?:el)?if)\\s*(?:not\\s+)?(${NAME})(?![\\p{L}\\p{N}_(])`, "u").exec(
-          tag,
-        ) ?? [];
-      if (
-        name === undefined ||
-        KEYWORDS.test(name) ||
-        this.names.has(name) ||
-        Object.hasOwn(locals, name) ||
-        isOwn(name)
-      )
-        continue;
-      this.report(
-        {
-          path,
-          fragment: {
-            text: name,
-            offset: Math.max(0, source.indexOf(tag.slice(0, tag.indexOf(name) + name.length))),
-          },
-        },
-        {
-          severity: "warning",
-          code: "bad-reference",
-          message: `nothing puts ${quote(name)} in scope, so it is empty`,
-          hint: suggest(
-            name,
-            [...this.names, ...Object.keys(locals)],
-            "give a step that output_key, or read it from input",
-          ),
-        },
-      );
-    }
-  }
-
-  /** MiniJinja looks a filter, a test or a function up only when it comes to one, so each is tried by itself. */
-  #checkCalls(tag: string, path: KeyPath, isOwn: (name: string) => boolean): void {
-    const probes = [
-      ...[...tag.matchAll(/\|\s*(\w+)/g)].map(([, name]) => `0 | ${name}`),
-      ...[...tag.matchAll(/\bis\s+(?:not\s+)?(\w+)/g)].map(([, name]) => `0 is ${name}`),
-      ...[...tag.matchAll(/^\{\{-?\s*(\w+)\(/g)]
-        .filter(([, name]) => !isOwn(name!) && !KEYWORDS.test(name!))
-        .map(([, name]) => `${name}()`),
-    ];
-    for (const probe of probes) {
-      const fault = this.#faultOf(() => this.templates.render(`{{ ${probe} }}`, {}));
-      const [, what] = /^unknown (?:filter|test|function): (.*) is unknown/.exec(fault ?? "") ?? [];
-      if (what)
-        this.report(
-          { path },
-          {
-            code: "invalid-value",
-            message: `MiniJinja has no ${probe.endsWith(")") ? "function " : ""}${what}`,
-            hint: "check its spelling",
-          },
-        );
-    }
   }
 }

@@ -49,7 +49,7 @@ export function readCondition(source: string | boolean, path: KeyPath, context: 
     if (steps.get(id)?.verdict) return { step: id, path: ["verdict"] };
     const hint = steps.has(id)
       ? "give it one, as in verdict: [ACCEPT, REJECT]"
-      : suggest(id, steps.keys(), "check its id");
+      : () => suggest(id, steps.keys(), "check its id");
     return {
       code: "bad-reference",
       message: steps.has(id) ? `${quote(id)} has no verdict` : `there is no step ${quote(id)}`,
