@@ -1,5 +1,5 @@
 /** The way in to the YAML formats. Each is loaded only when a file needs it. */
-import { basename } from "node:path";
+import { parse } from "node:path";
 import { type Compilation, pinPlan } from "../compiler/compile.js";
 import { isError } from "../compiler/diagnostic.js";
 import { canonicalJson, sha256Hex } from "../plan/hash.js";
@@ -38,7 +38,7 @@ export async function compileWorkflow(
   const { lower } = await FORMATS[format]!();
   const { name, version, meaning, plan } = await lower(document, {
     ...request,
-    stem: basename(path).replace(/\.\w+$/, ""),
+    stem: parse(path).name,
   });
   if (plan && plan.steps.length > MOST_STEPS)
     report(

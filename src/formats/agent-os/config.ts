@@ -1,6 +1,6 @@
 /** The other files of an agent-os project. */
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, parse } from "node:path";
 import { readTextFile } from "../text-file.js";
 import { parseYaml } from "../yaml/document.js";
 
@@ -18,7 +18,7 @@ export function pathsIn(roots: string[], folder: string): string[] {
 }
 
 export const nameOf = (path: string, data?: Record<string, unknown>): string =>
-  typeof data?.name === "string" ? data.name : basename(path).replace(/\.\w+$/, "");
+  typeof data?.name === "string" ? data.name : parse(path).name;
 
 /** A broken file has no data, so that it fails only what uses it. */
 export function filesIn(

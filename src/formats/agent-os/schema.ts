@@ -5,7 +5,7 @@ import { between, entries, flag, jsonMapping, name, seconds, stepId, text } from
 
 const optional = z.optional;
 const tokens = optional(between(1, Number.MAX_SAFE_INTEGER));
-export const variableName = name.check(
+const variableName = name.check(
   z.regex(/^(?!__proto__$)[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u, "a name of letters, digits and _"),
 );
 const condition = z.union([name, z.boolean()]);

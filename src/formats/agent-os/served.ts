@@ -1,6 +1,6 @@
 /** The files of an agent-os project that only the server reads: the harness registry and the tokens. */
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join, parse } from "node:path";
 import * as z from "zod/mini";
 import type { Problem } from "../../compiler/diagnostic.js";
 import { quote } from "../../plan/refusal.js";
@@ -49,13 +49,7 @@ export async function readHarnesses(
     const file = displayPath(path, repo);
     const { data, problems, report } = await parseYaml(file, readTextFile(path));
     const top = (data && readMapping(harnessKeys, data, [], report, ["workflow"])) ?? {};
-    const {
-      id = basename(path).replace(/\.\w+$/, ""),
-      title = id,
-      description = "",
-      workflow,
-      enabled = true,
-    } = top;
+    const { id = parse(path).name, title = id, description = "", workflow, enabled = true } = top;
     const {
       kind = null,
       auto_run = false,

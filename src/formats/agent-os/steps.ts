@@ -1,47 +1,16 @@
 /** Each type of step, in the plan's terms. */
 import { bodyOf } from "../../plan/copies.js";
-import { INTERNAL, literalOf, variable } from "../../plan/expr.js";
+import { INTERNAL, variable } from "../../plan/expr.js";
 import { suggest } from "../../plan/nearest.js";
-import type { ActionStep, Expr, Group, Json, Kind, Step } from "../../plan/plan.js";
+import type { ActionStep, Expr, Step } from "../../plan/plan.js";
 import { quote } from "../../plan/refusal.js";
-import { afterEndOf, all, any, given, hasStatus, op, outputOf } from "../yaml/lowering.js";
+import { afterEndOf, given, op, outputOf } from "../yaml/lowering.js";
 import { agentCall, type Context, toolCall } from "./calls.js";
 import { idIn, lowerList, type Piece, type Place } from "./lists.js";
+import { action, attemptsOf, groupOf, inTurn, type Lowering } from "./parts.js";
 import { DEFAULTS, type StepType } from "./schema.js";
-import { type Check, namesLeftBy, type StepSpec } from "./workflow.js";
-
-/** The steps of one type, the first of which is the step itself, and its value. */
-type Lowering = (
-  spec: StepSpec,
-  id: string,
-  place: Place,
-  context: Context,
-) => { steps: Step[]; value: Expr };
-
-const action = (
-  id: string,
-  kind: Kind,
-  values: Record<string, Expr>,
-  more: Partial<ActionStep> = {},
-): ActionStep => ({
-  id,
-  timeout: 0,
-  ...more,
-  do: { kind, with: values },
-});
-
-const groupOf = (id: string, group: Group, holder?: string): Step => ({ id, in: holder, do: { group } });
-
-const attemptsOf = ({ retry }: StepSpec): Partial<ActionStep> =>
-  retry?.max ? { attempts: retry.max + 1, backoff: retry.backoff_secs } : {};
-
-function inTurn(steps: Step[], holder: string): Step[] {
-  return steps.map((step, at) => ({
-    ...step,
-    in: holder,
-    needs: at > 0 ? [afterEndOf(steps[at - 1]!.id)] : undefined,
-  }));
-}
+import { verify } from "./verify.js";
+import { namesLeftBy, type StepSpec } from "./workflow.js";
 
 function alone(spec: StepSpec, step: ActionStep): ReturnType<Lowering> {
   return {
@@ -136,75 +105,6 @@ const loop: Lowering = (spec, id, place, context) => {
   return {
     steps: [groupOf(id, { repeat, timeout: spec.timeout_secs }), groupOf(body, {}, id), ...inner, test],
     value: { map: Object.fromEntries(namesLeftBy(spec.inner!).map((name) => [name, variable(name)])) },
-  };
-};
-
-/** An agent's check must say `passed`, whatever else its schema asks for. */
-function withVerdict(schema: Record<string, Json> = {}): Record<string, Json> {
-  const { properties = {}, required = [] } = schema as { properties?: object; required?: string[] };
-  if (!Array.isArray(required)) return schema;
-  return {
-    type: "object",
-    ...schema,
-    properties: { passed: { type: "boolean" }, ...properties },
-    required: [...new Set([...required, "passed"])],
-  };
-}
-
-const verify: Lowering = (spec, id, { path, locals }, context) => {
-  const written: Check[] = spec.checks ?? [
-    { type: "tool", tool: spec.tool, args: spec.args, expect: spec.expect },
-  ];
-  const checks = written.map((check, index) => {
-    const [own, at] = [idIn(id, String(index + 1)), spec.checks ? [...path, "checks", index] : path];
-    const { expect, type } = check;
-    if (expect?.equals !== undefined && expect.truthy !== undefined)
-      context.report(
-        { path: [...at, "expect", "truthy"], key: true },
-        {
-          code: "misplaced-key",
-          message: "beside equals, truthy would be ignored",
-          hint: "keep one of them",
-        },
-      );
-    const values =
-      type === "agent"
-        ? agentCall({ ...check, output_schema: withVerdict(check.output_schema) }, at, locals, context)
-        : {
-            ...toolCall(check, at, locals, context),
-            expect: literalOf(expect ? { pointer: "", ...expect } : {}),
-          };
-    const step = action(own, type!, values, {
-      name: `${spec.id}.${index + 1}`,
-      tolerate: true,
-      ...attemptsOf(spec),
-    });
-    const passed = all(hasStatus(own, "succeeded"), op("eq", outputOf(own, "result", "passed"), true));
-    const told =
-      type === "agent"
-        ? { template: check.template, output: outputOf(own, "result"), error: outputOf(own, "error") }
-        : {
-            tool: check.tool,
-            output: outputOf(own, "result", "output"),
-            error: op(
-              "case",
-              hasStatus(own, "failed"),
-              outputOf(own, "error"),
-              outputOf(own, "result", "error"),
-            ),
-          };
-    return { step, passed, entry: { map: given({ type, name: check.name, passed, ...told }) } };
-  });
-  const passed = (spec.require === "any" ? any : all)(...checks.map((check) => check.passed));
-  return {
-    steps: [
-      groupOf(id, { timeout: spec.timeout_secs }),
-      ...inTurn(
-        checks.map(({ step }) => step),
-        id,
-      ),
-    ],
-    value: { map: { passed, checks: checks.map(({ entry }) => entry) } },
   };
 };
 

@@ -39,7 +39,7 @@ export interface Workflow extends Omit<Read<typeof topKeys>, "steps"> {
   steps: StepSpec[];
 }
 
-export const INNER_KEY: Partial<Record<StepType, string>> = { for_each: "steps", loop: "body" };
+const INNER_KEY: Partial<Record<StepType, string>> = { for_each: "steps", loop: "body" };
 
 function readCheck(raw: unknown, at: KeyPath, report: Report): Check {
   const isAgent = isTable(raw) && (raw.type === "agent" || (raw.type !== "tool" && "template" in raw));

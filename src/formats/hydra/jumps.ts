@@ -1,22 +1,15 @@
 /** Version 1's routes: which steps they call, and which of them go back. */
-import type { KeyPath } from "../../compiler/diagnostic.js";
+
 import { MOST_STEPS } from "../../plan/plan.js";
 import { quote } from "../../plan/refusal.js";
 import type { Context } from "./action.js";
 import { circleOf } from "./dependencies.js";
 import type { Unit } from "./layout.js";
 import { isRouted, pathOf, type StepSpec } from "./pipeline.js";
+import type { Route } from "./routes.js";
 import { inOrder, leadsTo, nearest } from "./search.js";
 
-export const [END, FAIL] = ["$end", "$fail"];
 const DEEPEST_CHAIN = 1000;
-
-export interface Route {
-  /** A number is the index of the check's pattern that matched. */
-  on: "success" | "failure" | "max_iterations" | number;
-  goto: string[];
-  path: KeyPath;
-}
 
 export interface Jump extends Route {
   origin: Node;
@@ -33,47 +26,6 @@ export interface Node extends Unit {
   jumps: Jump[];
   /** The forward jumps to it. */
   entries: Jump[];
-}
-
-/** The routes that can be taken. Reports those that name nothing, or can never be. */
-export function routesOf(step: StepSpec, { dependencies, report }: Context): Route[] {
-  const written: Route[] = [
-    ...(step.check?.routes ?? []).map(({ goto }, on) => ({
-      on,
-      goto,
-      path: pathOf(step, "check", "routes", on),
-    })),
-    ...step.routes.map(({ if: on, goto }, index) => ({ on, goto, path: pathOf(step, "routes", index) })),
-  ];
-  return written.filter((route, index) => {
-    route.goto.forEach((id, at) => {
-      const path = [...route.path, "goto", at];
-      if (id !== END && id !== FAIL) dependencies.find(id, path, [END, FAIL]);
-      else if (route.goto.length > 1)
-        report(
-          { path },
-          {
-            code: "invalid-value",
-            message: `${id} cannot stand in a list`,
-            hint: "give it to a route of one of the other steps",
-          },
-        );
-    });
-    const isDead =
-      (route.on === "success" && step.check?.routes) ||
-      written.findIndex(({ on }) => on === route.on) < index;
-    if (isDead)
-      report(
-        { path: route.path },
-        {
-          severity: "warning",
-          code: "misplaced-key",
-          message: "this route is never taken, since another fits first",
-          hint: "remove it",
-        },
-      );
-    return !isDead;
-  });
 }
 
 export const goesBack = ({ jumps }: Node): boolean => jumps.some(({ isBack }) => isBack);

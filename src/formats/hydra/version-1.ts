@@ -6,10 +6,11 @@ import { all, any, hasStatus, op, outputOf } from "../yaml/lowering.js";
 import { actionOf, type Context, checkOf } from "./action.js";
 import { findLoops, type Loop } from "./back-jumps.js";
 import { circleOf } from "./dependencies.js";
-import { END, FAIL, goesBack, type Jump, type Node, nodesOf, routesOf } from "./jumps.js";
+import { goesBack, type Jump, type Node, nodesOf } from "./jumps.js";
 import { idOf, layOut, lineOf, uniqueLabels } from "./layout.js";
 import { isRouted, pathOf, type StepSpec } from "./pipeline.js";
 import { checkResumers, checkRoutes } from "./route-checks.js";
+import { END, FAIL, routesOf } from "./routes.js";
 import { shareCalls } from "./shared-calls.js";
 
 /** What a step with routes sets: where they lead, whether that is back, and whether it may go back no more. */
