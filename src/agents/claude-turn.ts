@@ -1,18 +1,15 @@
-import { sumOf, tokensIn, type Usage } from "../plan/usage.js";
+import type { Usage } from "../plan/usage.js";
 import type { Thread } from "./agent.js";
+import { ClaudeMeter } from "./claude-meter.js";
 import { mentionsRefusal, parseCompletion } from "./completion.js";
 import { SERVER } from "./coordination.js";
 import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf, wordsOf } from "./events.js";
 import { type Failure, isTransient, type Unavailable, unavailableUntil } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
-import { usageSince } from "./usage-since.js";
 
 /** Claude Code retries a rejected key for three minutes. An expired login is renewed well before this. */
 const MOST_UNAUTHORIZED_RETRIES = 3;
-
-/** The blocks of messages that are under way side by side, as those of subagents are, arrive mixed. */
-const MOST_OPEN_MESSAGES = 32;
 
 /** An error in the middle of a stream has one of these types, and no status. */
 const TRANSIENT_TYPES: unknown[] = ["rate_limit_error", "overloaded_error", "api_error"];
@@ -22,32 +19,6 @@ const ADVICE: Record<string, string> = {
   error_max_turns: "raise the step's max_turns or --max-turns in the provider's args, or split the step",
   error_max_structured_output_retries: "check that the instructions agree with the step's output_types",
 };
-
-/** Fresh input, cache reads, cache writes and output, as a message and as `modelUsage` name them. */
-type Counters = [string, string, string, string];
-const PER_MESSAGE: Counters = [
-  "input_tokens",
-  "cache_read_input_tokens",
-  "cache_creation_input_tokens",
-  "output_tokens",
-];
-const PER_MODEL: Counters = [
-  "inputTokens",
-  "cacheReadInputTokens",
-  "cacheCreationInputTokens",
-  "outputTokens",
-];
-
-function tokensOf(reports: Fields[], [input, read, written, output]: Counters): Usage | undefined {
-  if (!reports.some((report) => numberOf(report[input]) !== undefined)) return undefined;
-  const sum = (key: string): number =>
-    reports.reduce((total, report) => total + (numberOf(report[key]) ?? 0), 0);
-  return {
-    input_tokens: sum(input) + sum(read) + sum(written),
-    output_tokens: sum(output),
-    cached_tokens: sum(read),
-  };
-}
 
 function failureOf(result: Fields): Failure {
   const subtype = textOf(result.subtype) ?? "an error";
@@ -80,18 +51,17 @@ export class ClaudeTurn implements Turn {
   #apiError: Fields = {};
   /** When a subscription's limit that has been reached ends. */
   #resetsAt?: number;
-  /** By message id: each block of a message is an event that repeats the message's usage. */
-  readonly #usages = new Map<string | undefined, Usage | undefined>();
-  /** Of the messages that `#usages` no longer holds. */
-  #earlierUsage?: Usage;
+  readonly #meter: ClaudeMeter;
   #verdictSinceLastCall?: string;
 
   /** `inherited` is the total of the conversation that this turn forks. */
   constructor(
     private readonly transcript: Transcript,
-    private readonly inherited?: Usage,
+    inherited?: Usage,
     private readonly isPlain = false,
-  ) {}
+  ) {
+    this.#meter = new ClaudeMeter(inherited);
+  }
 
   take(event: Fields): void {
     if (event.type === "assistant") this.#apiError = event.is_api_error_message ? event : {};
@@ -141,19 +111,10 @@ export class ClaudeTurn implements Turn {
     if (this.ending || message.model === "<synthetic>") return;
     this.retrying = undefined;
     this.unavailable = undefined;
-    this.#count(message);
+    this.#meter.count(message);
+    this.reply.usage = this.#meter.usage;
     this.reply.model = textOf(message.model) ?? this.reply.model;
     this.reply.text = said ?? this.reply.text;
-  }
-
-  #count({ id, usage }: Fields): void {
-    this.#usages.set(textOf(id), tokensOf([fieldsOf(usage)], PER_MESSAGE));
-    if (this.#usages.size > MOST_OPEN_MESSAGES) {
-      const [oldest] = this.#usages.keys();
-      this.#earlierUsage = sumOf(this.#earlierUsage, this.#usages.get(oldest));
-      this.#usages.delete(oldest);
-    }
-    this.reply.usage = sumOf(this.#earlierUsage, ...this.#usages.values());
   }
 
   #onToolResults(message: Fields): void {
@@ -178,30 +139,14 @@ export class ClaudeTurn implements Turn {
     for (const { tool_name, tool_input } of listOf(result.permission_denials)) {
       this.transcript.note("denied", describeCall({ name: tool_name, input: tool_input }));
     }
-    // `modelUsage` also counts the calls that the CLI makes on the side, as the cost does.
-    const own = tokensOf([fieldsOf(result.usage)], PER_MESSAGE) ?? this.reply.usage;
-    const tokens = tokensOf(Object.values(fieldsOf(result.modelUsage)).map(fieldsOf), PER_MODEL) ?? own;
-    const cost = numberOf(result.total_cost_usd);
-    this.total = cost === undefined ? tokens : { ...tokens, cost_usd: cost };
-    // Counters that hold no more than this turn's input have started again from zero.
-    const carriesOver = (tokens?.input_tokens ?? 0) > (own?.input_tokens ?? 0);
-    this.reply.usage = carriesOver ? usageSince(this.inherited, this.total) : this.total;
+    this.total = this.#meter.settle(result);
+    this.reply.usage = this.#meter.usage;
     this.reply.turns = numberOf(result.num_turns);
-    this.#measureContext(
-      Object.values(fieldsOf(result.modelUsage)).map(fieldsOf),
-      fieldsOf(fieldsOf(result.modelUsage)[this.reply.model ?? ""]),
-    );
+    this.context = this.#meter.contextOf(result, this.reply.model) ?? this.context;
     const completed = result.is_error === false && result.subtype === "success";
     this.ending = completed ? "completed" : failureOf(result);
     if (completed) this.reply.text = this.#answerOf(result);
     else this.unavailable = this.#unavailableAfter(numberOf(result.api_error_status));
-  }
-
-  /** The last request holds the whole conversation. The totals count it once for every request. */
-  #measureContext(models: Fields[], own: Fields): void {
-    const window = numberOf(own.contextWindow) ?? numberOf(models.at(-1)?.contextWindow);
-    const last = [...this.#usages.values()].at(-1);
-    if (window && last) this.context = { tokens: tokensIn(last), window };
   }
 
   #unavailableAfter(status: number | undefined): Unavailable {

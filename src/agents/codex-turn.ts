@@ -3,7 +3,7 @@ import { contentOf, type Fields, fieldsOf, listOf, numberOf, textOf, wordsOf } f
 import { type Failure, isTransient, type Unavailable } from "./failure.js";
 import type { Transcript } from "./transcript.js";
 import type { Turn } from "./turn.js";
-import { usageSince } from "./usage-since.js";
+import { usageSince } from "./usage.js";
 
 /** Codex counts cached input as part of the input, and reports no cost. */
 export function codexUsageOf(report: unknown): Usage | undefined {

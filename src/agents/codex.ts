@@ -12,8 +12,7 @@ import { codexMcpConfig } from "./coordination.js";
 import { unenforceableCap } from "./cost-cap.js";
 import { Transcript } from "./transcript.js";
 import { type Launch, runTurn } from "./turn.js";
-import { usageRecorder } from "./usage-recorder.js";
-import { usageSince } from "./usage-since.js";
+import { usageRecorder, usageSince } from "./usage.js";
 
 const PROGRAM = "codex";
 

@@ -5,7 +5,7 @@ import { signInAdvice, type Vendor } from "./auth.js";
 import { type Fields, noiseOr, parseEvent } from "./events.js";
 import { describeExit, describeFailure, type Failure, shortened, type Unavailable } from "./failure.js";
 import { writePrompt } from "./prompt.js";
-import { usageRecorder } from "./usage-recorder.js";
+import { usageRecorder } from "./usage.js";
 
 /** How long a CLI may take to exit after its closing event. */
 const LINGER_MS = 3000;

@@ -7,7 +7,7 @@ import { SERVER } from "../coordination.js";
 import { fieldsOf } from "../events.js";
 import { writePrompt } from "../prompt.js";
 import { Transcript } from "../transcript.js";
-import { usageRecorder } from "../usage-recorder.js";
+import { usageRecorder } from "../usage.js";
 import { connect } from "./connection.js";
 import { failureOf, Halt, haltFor } from "./failure.js";
 import { selectModel } from "./model.js";
