@@ -24,7 +24,7 @@ export function authModeOf(executor: Executor): AuthMode {
 }
 
 /** The host's variable that holds the key in `api` mode. */
-export function keyNameOf(vendor: Vendor, executor: Executor): string {
+function keyNameOf(vendor: Vendor, executor: Executor): string {
   return executor.api_key_env ?? vendor.usualKey;
 }
 

@@ -48,6 +48,10 @@ const CLAUDE_TOOLS: Record<Tool, string[]> = {
   command: ["Bash"],
 };
 
+const claudeNamesOf = (tools: readonly Tool[]): string[] => [
+  ...new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool])),
+];
+
 /** `acceptEdits` allows writes inside the working directory alone; an allow rule for Write would allow them anywhere. */
 function toolArguments(names: string[], rules: string[], allowsBash = true): string[] {
   const allowed = [...rules, ...(allowsBash && names.includes("Bash") ? ["Bash"] : [])];
@@ -65,14 +69,14 @@ function endpointArguments({ base_url }: Executor): string[] {
 function completionArguments({ tools, outputTypes, coordination }: AgentRequest): string[] {
   return [
     ...["--mcp-config", claudeMcpConfig(coordination)],
-    ...toolArguments([...new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]))], [`mcp__${SERVER}`]),
+    ...toolArguments(claudeNamesOf(tools), [`mcp__${SERVER}`]),
     ...["--json-schema", JSON.stringify(completionSchema(outputTypes))],
   ];
 }
 
 function plainArguments({ tools, runner }: AgentRequest, plain: PlainOptions): string[] {
   const { system, maxTurns, schema, mcpServers = {} } = plain;
-  const rules = plain.tools ?? [...new Set(tools.flatMap((tool) => CLAUDE_TOOLS[tool]))];
+  const rules = plain.tools ?? claudeNamesOf(tools);
   // A server is allowed as a whole, unless rules pick among its tools.
   const servers = Object.keys(mcpServers)
     .map((name) => `mcp__${name}`)

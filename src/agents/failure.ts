@@ -1,6 +1,7 @@
 import type { Exit } from "../process/runner.js";
 import type { AgentReply } from "./agent.js";
 
+/** An error goes into the journal and into every summary. */
 const LONGEST_MESSAGE = 4000;
 
 /** Why a turn failed, as the CLI put it. */
@@ -41,9 +42,9 @@ function adviceFor({ message, status = 0 }: Failure, signIn: string): string {
   return "`horde logs` has the transcript";
 }
 
-/** An error goes into the journal and into every summary. `message` must be masked already, or the cut could leave half a secret. */
-export function shortened(message: string): string {
-  return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)} [...]` : message;
+/** `text` must be masked already, or the cut could leave half a secret. */
+export function shortened(text: string, most = LONGEST_MESSAGE): string {
+  return text.length > most ? `${text.slice(0, most)} [...]` : text;
 }
 
 /** The cause of a failed turn, and what to do next. */

@@ -1,3 +1,4 @@
+import { FREE } from "../plan/usage.js";
 import type { Agent } from "./agent.js";
 
 /** Accepts every step at once, so that a template can be tried without a model. */
@@ -6,6 +7,6 @@ export const simulated: Agent = {
   meters: () => ({ cost: true, tokens: true }),
   run: async ({ plain }) => ({
     text: plain ? "simulated executor" : JSON.stringify({ result: "simulated executor", accepted: true }),
-    usage: { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 },
+    usage: FREE,
   }),
 };

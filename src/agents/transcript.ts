@@ -1,4 +1,5 @@
 import type { Runner } from "../process/runner.js";
+import { shortened } from "./failure.js";
 
 const MOST_CHARACTERS = 600;
 
@@ -11,9 +12,7 @@ export class Transcript {
   }
 
   note(label: string, detail: string): void {
-    // Masked before the cut, which could leave half a secret.
-    const text = this.runner.masker.text(detail).trim();
-    const shown = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)} [...]` : text;
+    const shown = shortened(this.runner.masker.text(detail).trim(), MOST_CHARACTERS);
     if (shown) this.runner.log(`[${label}] ${shown.replaceAll("\n", "\n  ")}`);
   }
 }

@@ -1,4 +1,5 @@
 import { Refusal } from "../../plan/refusal.js";
+import { shortened } from "../failure.js";
 import { git } from "./git.js";
 import type { WorktreeTool } from "./tool.js";
 
@@ -20,9 +21,7 @@ export const searchTool: WorktreeTool<{ pattern: string }> = {
       throw new Refusal(`the search failed: ${found.stderr || found.shortMessage}`, "correct the pattern");
     // Masked before the cuts, which could leave half a secret.
     const lines = request.runner.masker.text(found.stdout).split("\n");
-    const matches = lines
-      .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)} [...]` : line))
-      .join("\n");
+    const matches = lines.map((line) => shortened(line, LONGEST_LINE)).join("\n");
     const truncated = found.isMaxBuffer || matches.length > MOST_CHARACTERS;
     return { matches: matches.slice(0, MOST_CHARACTERS), ...(truncated && { truncated }) };
   },

@@ -9,7 +9,7 @@ import { type Dependencies, isGlob } from "./dependencies.js";
 import { BadPattern, translatePattern } from "./pattern.js";
 import { type Pipeline, pathOf, type StepSpec } from "./pipeline.js";
 
-export const ROLE = "claude";
+const ROLE = "claude";
 
 export interface Context {
   /** With its inputs filled in. */

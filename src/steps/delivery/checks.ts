@@ -1,4 +1,4 @@
-import { Refusal, someOf } from "../../plan/refusal.js";
+import { failure, someOf } from "../../plan/refusal.js";
 import type { Repository } from "../../workspace/repository.js";
 import type { Check, PullRequestStatus } from "./github.js";
 
@@ -79,24 +79,21 @@ export class CheckWatch {
     const isSteady = passed === this.#passedBefore;
     this.#passedBefore = passed;
     if (failed.length > 0)
-      throw new Refusal(
+      throw failure(
         `checks failed on ${url}: ${someOf(failed)}`,
         "run them again on GitHub, or commit a fix to the task's branch, then resume the task",
-        "failed",
       );
     if (mergeStateStatus === "DIRTY")
-      throw new Refusal(
+      throw failure(
         `${url} conflicts with its base branch`,
         "merge the base into the task's branch, then resume the task",
-        "failed",
       );
     if (pending.length > 0) return `the checks ${someOf(pending)}`;
     if (this.needsWorkflow && !checks.some((each) => each.workflowName)) {
       if (elapsedMs < WORKFLOW_PATIENCE * this.graceMs) return "the repository's workflows to report";
-      throw new Refusal(
+      throw failure(
         `the repository has a pull_request workflow, but none has reported on ${url}, so it was not merged`,
         "start or approve the workflow, or merge by hand if none applies, then resume the task",
-        "failed",
       );
     }
     // A required check that has not reported shows only as a block.

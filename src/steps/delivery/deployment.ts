@@ -1,4 +1,4 @@
-import { messageOf, quote, Refusal } from "../../plan/refusal.js";
+import { failure, messageOf, quote } from "../../plan/refusal.js";
 import { WORKFLOW_PATIENCE } from "./checks.js";
 import type { GitHub } from "./github.js";
 import type { Pace } from "./pace.js";
@@ -19,18 +19,10 @@ export async function watchDeployment(
     const run = await github.runOf(workflow, commit);
     if (run?.status === "completed") {
       if (run.conclusion === "success") return;
-      throw new Refusal(
-        `${name} ended with ${run.conclusion}: ${run.url}`,
-        `run it again, ${AFTERWARDS}`,
-        "failed",
-      );
+      throw failure(`${name} ended with ${run.conclusion}: ${run.url}`, `run it again, ${AFTERWARDS}`);
     }
     if (!run && Date.now() > deadline)
-      throw new Refusal(
-        `${name} did not start for ${commit}`,
-        `check its triggers or start it, ${AFTERWARDS}`,
-        "failed",
-      );
+      throw failure(`${name} did not start for ${commit}`, `check its triggers or start it, ${AFTERWARDS}`);
     await pace.wait(`waiting for ${name} to ${run ? "end" : "start"}`);
   }
 }
@@ -56,10 +48,9 @@ export async function checkHealth(url: string, pace: Pace, stop: AbortSignal): P
     const fault = await healthFault(url, stop);
     if (fault === undefined) return;
     if (tries === HEALTH_TRIES)
-      throw new Refusal(
+      throw failure(
         `health_url failed ${tries} times, last with ${fault}`,
         `repair the deployment, ${AFTERWARDS}`,
-        "failed",
       );
     await pace.wait();
   }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { quote, Refusal } from "../../plan/refusal.js";
+import { failure, quote, type Refusal } from "../../plan/refusal.js";
 import type { Exit } from "../../process/runner.js";
 import type { Attempt } from "../context.js";
 import { githubAccess } from "./access.js";
@@ -142,18 +142,16 @@ export class GitHub {
     const lines: string[] = [];
     const exit = await this.#start(args, (line) => lines.push(line));
     if (exit.fault === undefined) return lines.join("\n");
-    throw new Refusal(
+    throw failure(
       `gh ${args[0]} ${args[1]} ${exit.fault}: ${exit.tail.trim()}`,
       "fix what it reports (`gh auth status` checks your login), then resume the task",
-      "failed",
     );
   }
 
   #unreadable(args: string[], output: string): Refusal {
-    return new Refusal(
+    return failure(
       `gh ${args[0]} ${args[1]} gave an answer that horde cannot read: ${quote(output)}`,
       "check that delivery.program is a current GitHub CLI, then resume the task",
-      "failed",
     );
   }
 }

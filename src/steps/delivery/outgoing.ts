@@ -1,4 +1,4 @@
-import { Refusal } from "../../plan/refusal.js";
+import { failure } from "../../plan/refusal.js";
 import { pick } from "../../process/environment.js";
 import { branchOf } from "../../workspace/names.js";
 import { originBranches } from "../../workspace/origin.js";
@@ -30,10 +30,9 @@ export class Outgoing {
     const { repository, task } = this.attempt.task;
     if (await repository.isAncestor(commit, this.head)) return;
     if ([...(await signedCopies(repository, task)).values()].includes(commit)) return;
-    throw new Refusal(
+    throw failure(
       `${holder} has the head ${commit}, which is not this task's work`,
       `finish it by hand, or bring that commit into the local branch ${this.branch} and resume the task`,
-      "failed",
     );
   }
 
@@ -59,15 +58,14 @@ export class Outgoing {
       // Where the push goes is for the user's configuration to say, whatever a step has set.
       await shared?.privateGit.reset(await pool.likeness(), pool.copies);
       const error = await setUp(this.attempt, worktree);
-      if (error !== undefined) throw new Refusal(error, "fix that, then resume the task", "failed");
+      if (error !== undefined) throw failure(error, "fix that, then resume the task");
       const access = Object.keys(hostEnv).filter((name) => GIT_ACCESS.test(name));
       const env = { ...pick(hostEnv, access), ...githubAccess(hostEnv) };
       const { fault, tail } = await runner.run({ argv, cwd: worktree.directory, env });
       if (fault === undefined) return;
-      throw new Refusal(
+      throw failure(
         `git push ${fault}: ${tail.trim()}`,
         "fix what origin or your pre-push hook reports, then resume the task",
-        "failed",
       );
     } finally {
       if (!shared) pool.giveBack(worktree, this.head);

@@ -1,4 +1,4 @@
-import { messageOf, quote, Refusal } from "../../plan/refusal.js";
+import { failure, messageOf, quote, Refusal } from "../../plan/refusal.js";
 import type { Attempt } from "../context.js";
 import { CheckWatch, hasCiSettings, hasPullRequestWorkflow } from "./checks.js";
 import type { GitHub, PullRequest } from "./github.js";
@@ -77,11 +77,7 @@ export class PullRequestFlow {
       await this.attempt.task.publishRecord();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      throw new Refusal(
-        `the task's record could not be published: ${messageOf(error)}`,
-        "then resume the task",
-        "failed",
-      );
+      throw failure(`the task's record could not be published: ${messageOf(error)}`, "then resume the task");
     }
   }
 
@@ -101,23 +97,17 @@ export class PullRequestFlow {
   async #requireSound<T extends PullRequest>(request: T): Promise<T> {
     const { url, state, baseRefName, headRefOid } = request;
     if (state === "CLOSED")
-      throw new Refusal(
-        `${url} was closed without being merged`,
-        "reopen it, then resume the task",
-        "failed",
-      );
+      throw failure(`${url} was closed without being merged`, "reopen it, then resume the task");
     if (baseRefName !== this.base)
-      throw new Refusal(
+      throw failure(
         `${url} targets ${quote(baseRefName)}, not ${quote(this.base)}`,
         "change its base back and resume the task, or finish it by hand",
-        "failed",
       );
     await this.outgoing.requireOurs(headRefOid, url);
     if (state === "MERGED" && !(await this.outgoing.matches(headRefOid)))
-      throw new Refusal(
+      throw failure(
         `${url} was merged without the task's later commits`,
         `deliver the rest of ${this.outgoing.branch} by hand, or in a new task`,
-        "failed",
       );
     return request;
   }

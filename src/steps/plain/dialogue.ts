@@ -19,7 +19,7 @@ const TOOL_FOR: Record<string, Tool> = {
 };
 
 /** For an agent that does not know Claude Code's names. A rule such as `Bash(git log)` cannot be kept, so it allows nothing. */
-export function toolsAllowed(names: string[] | undefined): Tool[] {
+function toolsAllowed(names: string[] | undefined): Tool[] {
   return names ? TOOLS.filter((tool) => names.some((name) => TOOL_FOR[name] === tool)) : [...TOOLS];
 }
 
@@ -69,7 +69,7 @@ export class Dialogue {
   }
 
   /** The conversation to go on from. It is compacted once, however many attempts and steps continue it. */
-  async lighten(before: string, percent: number): Promise<string> {
+  async compact(before: string, percent: number): Promise<string> {
     const { task, checkpoint } = this.attempt;
     const kept = await task.once(["compact", task.task, before], this.attempt.signal, async () => {
       const outcome = await compacted(task.blobs, before, percent, this.#request());

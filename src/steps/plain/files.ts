@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isWithin } from "../../plan/paths.js";
-import { failure, messageOf, quote, Refusal } from "../../plan/refusal.js";
+import { failure, messageOf, quote } from "../../plan/refusal.js";
 
 const MOST_BYTES = 16 * 2 ** 20;
 
@@ -90,10 +90,9 @@ export function writeOutput(file: string, folder: string, text: string, unique: 
     });
     renameSync(draft, path);
   } catch (error) {
-    throw new Refusal(
+    throw failure(
       `the output ${quote(file)} could not be written: ${messageOf(error)}`,
       "fix that and resume; the reply is kept, and is not asked for again",
-      "failed",
     );
   }
 }

@@ -34,7 +34,7 @@ async function ask(attempt: Attempt, dialogue: Dialogue, cwd: string): Promise<A
   const prompt = await promptOf(attempt, cwd);
   attempt.startClock();
   const before =
-    continues && compact_above !== undefined ? await dialogue.lighten(continues, compact_above) : continues;
+    continues && compact_above !== undefined ? await dialogue.compact(continues, compact_above) : continues;
   const reply = await dialogue.ask(prompt, before, { schema });
   const answer = reply.error === undefined ? task.blobs.put(runner.masker.text(reply.text)) : undefined;
   const { conversation, model, cliVersion: cli_version, turns, thread } = reply;
@@ -76,9 +76,9 @@ export async function runPlainAgent(attempt: Attempt, cwd: string): Promise<Draf
     const isAnswered = answerOnRecord(attempt) !== undefined;
     if (isAnswered) attempt.startClock();
     dialogue.overrun = attempt.overrun(!isAnswered);
-    const silent = isAnswered || dialogue.overrun ? undefined : await ask(attempt, dialogue, cwd);
+    const unfinished = isAnswered || dialogue.overrun ? undefined : await ask(attempt, dialogue, cwd);
     if (dialogue.overrun) return { error: dialogue.overrun, fatal: true, ...(await storeEvents(attempt)) };
-    const draft = silent ? unanswered(attempt, silent) : await judge(attempt, dialogue, cwd);
+    const draft = unfinished ? unanswered(attempt, unfinished) : await judge(attempt, dialogue, cwd);
     return { ...draft, ...(await storeEvents(attempt)) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
