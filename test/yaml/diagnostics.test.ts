@@ -198,3 +198,17 @@ test.each([
 ])("%j gets a hint that works", async (text, hint) => {
   expect((await new Folder().check(text)).diagnostics.at(-1)!.hint).toMatch(hint);
 });
+
+test("the built library reads YAML", () => {
+  const folder = new Folder();
+  const script = `const { validate } = await import(process.argv[1]);
+    console.log((await validate({ template: process.argv[2] })).ok);`;
+  const library = new URL("../../dist/lib/index.js", import.meta.url).href;
+  const args = ["--input-type=module", "--eval", script, library, folder.file(hydra("a"))];
+  const { stdout, stderr } = spawnSync(process.execPath, args, {
+    cwd: folder.repo,
+    env: folder.env,
+    encoding: "utf8",
+  });
+  expect(stdout + stderr).toBe("true\n");
+});

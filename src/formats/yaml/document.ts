@@ -2,7 +2,6 @@ import type { Node } from "yaml";
 import type { Finding, KeyPath, Problem, Report, Site, Source } from "../../compiler/diagnostic.js";
 import { isTable } from "../table.js";
 import { positionAt, type Range, sourceOf, type TextFile, withoutBom } from "../text-file.js";
-import { checkShape, Fault, finder } from "./nodes.js";
 import { inYamlTerms, syntaxHint } from "./wording.js";
 
 export interface YamlDocument {
@@ -17,7 +16,8 @@ export interface YamlDocument {
 }
 
 export async function parseYaml(file: string, content: TextFile): Promise<YamlDocument> {
-  const yaml = await import("yaml");
+  // Not "yaml" itself: imported late, that CommonJS package has no named exports in the library's bundle.
+  const { checkShape, Fault, finder, parseDocument } = await import("./nodes.js");
   const text = withoutBom(content.text);
   const problems: Problem[] = [];
   const documentOf = (source: Source): YamlDocument => ({
@@ -44,7 +44,7 @@ export async function parseYaml(file: string, content: TextFile): Promise<YamlDo
   };
   if (content.fault) return unparsed(undefined, content.fault, content.fault.site);
   const stray = text.search(/[\0\r]/);
-  const document = yaml.parseDocument(text, {
+  const document = parseDocument(text, {
     merge: true,
     prettyErrors: false,
     resolveKnownTags: false,
@@ -63,7 +63,7 @@ export async function parseYaml(file: string, content: TextFile): Promise<YamlDo
   }
   let [targets, data]: [Map<unknown, Node>, unknown] = [new Map(), undefined];
   try {
-    targets = checkShape(yaml, document.contents);
+    targets = checkShape(document.contents);
     data = document.toJS({ maxAliasCount: -1 });
   } catch (thrown) {
     if (thrown instanceof Fault) return unparsed(thrown.node.range![0], thrown.finding);
@@ -79,7 +79,7 @@ export async function parseYaml(file: string, content: TextFile): Promise<YamlDo
       message: data === null ? "the file is empty" : "the file is not a mapping of keys to values",
       hint: "start it with a line such as `name: value`",
     });
-  const find = finder(yaml, document, targets);
+  const find = finder(document, targets);
   const rangeOf = (site: Site): Range => {
     const { key, value } = find(site.path);
     const [start, end] = ((site.key && key) || value || key)!.range!;

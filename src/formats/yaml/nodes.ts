@@ -1,9 +1,20 @@
 /** Walks over a parsed document's nodes, through its aliases. */
-import type { Document, Node, YAMLMap } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  type Node,
+  type YAMLMap,
+} from "yaml";
 import type { Finding, KeyPath } from "../../compiler/diagnostic.js";
 import { LARGEST_FILE } from "../text-file.js";
 
-type Yaml = typeof import("yaml");
+export { parseDocument } from "yaml";
 
 const DEEPEST = 64;
 /** What a node weighs, in characters, against the limit on what aliases add. */
@@ -17,7 +28,7 @@ export class Fault {
 }
 
 /** Weighs the document as it would be with its aliases written out, without writing them out. Returns their targets. */
-export function checkShape(yaml: Yaml, root: unknown): Map<unknown, Node> {
+export function checkShape(root: unknown): Map<unknown, Node> {
   const anchors = new Map<string, Node>();
   const sizes = new Map<Node, { weight: number; depth: number }>();
   const targets = new Map<unknown, Node>();
@@ -25,9 +36,9 @@ export function checkShape(yaml: Yaml, root: unknown): Map<unknown, Node> {
   const tooLarge = (node: Node, message: string, hint: string): Fault =>
     new Fault(node, { code: "too-large", message, hint });
   const sizeOf = (node: unknown, level: number): { weight: number; depth: number } => {
-    if (!yaml.isNode(node)) return { weight: 0, depth: 0 };
-    let size = { weight: NODE_WEIGHT + (yaml.isScalar(node) ? (node.source?.length ?? 0) : 0), depth: 0 };
-    if (yaml.isAlias(node)) {
+    if (!isNode(node)) return { weight: 0, depth: 0 };
+    let size = { weight: NODE_WEIGHT + (isScalar(node) ? (node.source?.length ?? 0) : 0), depth: 0 };
+    if (isAlias(node)) {
       const target = anchors.get(node.source);
       if (!target)
         throw new Fault(node, {
@@ -49,20 +60,20 @@ export function checkShape(yaml: Yaml, root: unknown): Map<unknown, Node> {
     } else if (node.anchor) anchors.set(node.anchor, node);
     if (level + size.depth > DEEPEST)
       throw tooLarge(node, `the file is nested more than ${DEEPEST} levels deep`, "flatten it");
-    for (const item of yaml.isCollection(node) ? node.items : []) {
-      if (yaml.isPair(item) && yaml.isCollection(item.key))
+    for (const item of isCollection(node) ? node.items : []) {
+      if (isPair(item) && isCollection(item.key))
         throw new Fault(item.key, {
           code: "syntax",
           message: "YAML reads this as a mapping with a mapping or a list for a key",
           hint: "put a value that starts with {{ in quotes",
         });
-      if (yaml.isPair(item) && yaml.isScalar(item.key) && item.key.value === "__proto__")
+      if (isPair(item) && isScalar(item.key) && item.key.value === "__proto__")
         throw new Fault(item.key, {
           code: "invalid-value",
           message: "a key may not be __proto__",
           hint: "rename it",
         });
-      for (const part of yaml.isPair(item) ? [item.key, item.value] : [item]) {
+      for (const part of isPair(item) ? [item.key, item.value] : [item]) {
         const inner = sizeOf(part, level + 1);
         size = { weight: size.weight + inner.weight, depth: Math.max(size.depth, inner.depth + 1) };
       }
@@ -76,23 +87,21 @@ export function checkShape(yaml: Yaml, root: unknown): Map<unknown, Node> {
 
 /** The key and the value that a path leads to, or comes nearest to. */
 export function finder(
-  yaml: Yaml,
   document: Document,
   targets: Map<unknown, Node>,
 ): (path: KeyPath) => { key?: Node; value?: Node } {
   const pairIn = (map: unknown, name: string): YAMLMap["items"][number] | undefined => {
     const node = targets.get(map) ?? map;
-    if (yaml.isSeq(node)) return node.items.map((item) => pairIn(item, name)).find(Boolean);
-    if (!yaml.isMap(node)) return undefined;
-    const named = (wanted: string) =>
-      node.items.find(({ key }) => yaml.isScalar(key) && key.source === wanted);
+    if (isSeq(node)) return node.items.map((item) => pairIn(item, name)).find(Boolean);
+    if (!isMap(node)) return undefined;
+    const named = (wanted: string) => node.items.find(({ key }) => isScalar(key) && key.source === wanted);
     return named(name) ?? pairIn(named("<<")?.value, name);
   };
   return (path) => {
     let found: { key?: Node; value?: Node } = { value: document.contents as Node };
     for (const part of path) {
       const node = targets.get(found.value) ?? found.value;
-      const next = yaml.isSeq(node)
+      const next = isSeq(node)
         ? typeof part === "number" && { value: node.items[part] }
         : pairIn(node, String(part));
       if (!next || !(next.value || "key" in next)) break;
