@@ -26,6 +26,8 @@ const LATE = {
   "@hono/node-server": "getRequestListener",
 };
 
+const exportsOf = (name) => ({ contents: `export { ${LATE[name]} } from "${name}"`, resolveDir: "." });
+
 const common = {
   absWorkingDir: process.cwd(),
   bundle: true,
@@ -52,6 +54,17 @@ const lateBundles = {
     onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) =>
       resolveDir === join(process.cwd(), "src/mcp") ? { path: "./mcp-sdk.cjs", external: true } : undefined,
     );
+  },
+};
+
+/** Of a CommonJS package that is imported late, the library's chunk would offer only a default export. */
+const namedExports = {
+  name: "named-exports",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /.*/ }, ({ path, kind }) =>
+      kind === "dynamic-import" && Object.hasOwn(LATE, path) ? { path, namespace: "late" } : undefined,
+    );
+    onLoad({ filter: /.*/, namespace: "late" }, ({ path }) => exportsOf(path));
   },
 };
 
@@ -92,11 +105,12 @@ const results = await Promise.all([
     }),
   ),
   build({ ...commonJs, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/horde.cjs" }),
+  build({ ...commonJs, entryPoints: ["src/process/deputy-main.ts"], outfile: "dist/cli/deputy.cjs" }),
   build({ ...commonJs, entryPoints: ["src/mcp/sdk.ts"], outfile: "dist/cli/mcp-sdk.cjs", minify: true }),
-  ...Object.entries(LATE).map(([name, used]) =>
+  ...Object.keys(LATE).map((name) =>
     build({
       ...commonJs,
-      stdin: { contents: `export { ${used} } from "${name}"`, resolveDir: "." },
+      stdin: exportsOf(name),
       outfile: `dist/cli/${name}.cjs`,
       minify: true,
     }),
@@ -115,6 +129,7 @@ const results = await Promise.all([
     splitting: true,
     entryPoints: ["src/index.ts"],
     outdir: "dist/lib",
+    plugins: [namedExports],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { AttemptRecord } from "../plan/attempt.js";
-import { FILES } from "../process/runner.js";
+import { FILES } from "../process/files.js";
 import { attemptFolder } from "../steps/context.js";
 import type { Store } from "../store/store.js";
 

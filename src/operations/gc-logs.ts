@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { FILES } from "../process/runner.js";
+import { FILES } from "../process/files.js";
 import type { Store } from "../store/store.js";
 import type { Submission } from "../store/task-row.js";
 

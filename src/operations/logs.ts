@@ -6,7 +6,7 @@ import { roleOf } from "../plan/action.js";
 import { suggest } from "../plan/nearest.js";
 import { type ActionStep, isAction } from "../plan/plan.js";
 import { quote, Refusal, someOf } from "../plan/refusal.js";
-import { FILES } from "../process/runner.js";
+import { FILES } from "../process/files.js";
 import { hasEnded } from "../scheduler/state.js";
 import { catchUp, loadTask, type StoredTask } from "../store/stored-task.js";
 import { evidenceFolder } from "./evidence.js";

@@ -46,7 +46,7 @@ export class Masker {
   }
 
   with(...secrets: string[]): Masker {
-    return new Masker([...this.#secrets, ...secrets]);
+    return secrets.length === 0 ? this : new Masker([...this.#secrets, ...secrets]);
   }
 
   text(text: string): string {
@@ -65,6 +65,18 @@ export class Masker {
 
   stream(): MaskStream {
     if (this.#secrets.length === 0) return { write: (chunk) => chunk, end: () => Buffer.alloc(0) };
+    // Most streams stay empty, and each attempt has a secret of its own.
+    let stream: MaskStream | undefined;
+    return {
+      write: (chunk) => {
+        stream ??= this.#stream();
+        return stream.write(chunk);
+      },
+      end: () => stream?.end() ?? Buffer.alloc(0),
+    };
+  }
+
+  #stream(): MaskStream {
     const secrets = longestFirst(this.#spellings.map(asBytes));
     const pattern = anyOf(secrets);
     const release = (bytes: string): Buffer => Buffer.from(bytes.replace(pattern, MASK), "latin1");

@@ -9,8 +9,8 @@ const MOST_DRAINED_CHUNKS = 32;
 const drainBuffer = Buffer.allocUnsafe(1 << 16);
 
 export interface Pipe {
-  /** For the child. The caller closes it after the spawn. */
-  writeEnd: number;
+  /** For the child to write to. */
+  path: string;
   /** Delivers what is still in the pipe, without waiting for writers. */
   finish(): void;
 }
@@ -28,7 +28,6 @@ export class Pipes {
   open(onData: (chunk: Buffer) => void): Pipe {
     const path = this.#take();
     const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    const writeEnd = openSync(path, constants.O_WRONLY);
     // Our own writer keeps the pipe from ending, so that `finish` alone decides when it does.
     const keepOpen = openSync(path, constants.O_WRONLY);
     const reader = new Socket({ fd: readEnd, readable: true, writable: false }).on("data", onData);
@@ -39,7 +38,7 @@ export class Pipes {
       reader.destroy();
       if (unused) this.#free.push(path);
     };
-    return { writeEnd, finish };
+    return { path, finish };
   }
 
   remove(): void {

@@ -1,34 +1,13 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import {
-  appendFileSync,
-  closeSync,
-  existsSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { uptime } from "node:os";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Capture, Lines, OVER_LIMIT, Tail } from "./capture.js";
+import { carryOut } from "./deputy.js";
 import type { Env } from "./environment.js";
+import { FILES } from "./files.js";
 import type { Masker } from "./masking.js";
-import type { Pipes } from "./pipes.js";
-import { birthOf, stopFamily } from "./stop.js";
+import type { Pipe, Pipes } from "./pipes.js";
+import { type Ending, STOPPED, supervise } from "./supervise.js";
 
-/** The files in an attempt's folder. */
-export const FILES = {
-  log: "output.log",
-  events: "events.jsonl",
-  prompt: "prompt.md",
-  followUp: "follow-up.md",
-  outputs: "outputs.json",
-  leader: "leader",
-} as const;
-
-const YOUNG_MS = 1000;
 const LONG_EVENT = `printed a message of ${OVER_LIMIT}; have it write large results to a file`;
 
 export interface Invocation {
@@ -47,11 +26,7 @@ export interface Invocation {
   signal?: AbortSignal;
 }
 
-export interface Exit {
-  /** Null if the process did not start, or was ended by a signal. */
-  code: number | null;
-  /** Set unless it exited 0 by itself. Continues a sentence that starts with the program's name. */
-  fault?: string;
+export interface Exit extends Ending {
   stdout: string;
   stderr: string;
   /** The streams that passed the output limit; their text is only their start. */
@@ -71,21 +46,6 @@ export interface RunnerOptions {
   /** Stops whatever is running, and all that would follow. */
   signal: AbortSignal;
 }
-
-const START_FAULTS: Record<string, string> = {
-  ENOENT: "was not found; check its name and PATH (a command is an argv, not a shell line)",
-  EACCES: "is not executable; check its permissions",
-  E2BIG: "got an argument or variable that is too long for this system; pass large values in a file",
-  ERR_INVALID_ARG_VALUE: "got an empty program name or a NUL character, which no process can take",
-};
-
-function startFault(error: unknown): string {
-  const { code = "", message } = error as NodeJS.ErrnoException;
-  return START_FAULTS[code] ?? `could not start: ${message}`;
-}
-
-/** Every process of an attempt has this in its environment. */
-const markerOf = (directory: string): string => `HORDE_OUTPUT=${join(directory, FILES.outputs)}`;
 
 /** Runs the processes of one attempt, each in a group of its own, and logs their masked output. */
 export class Runner {
@@ -143,7 +103,7 @@ export class Runner {
     if (invocation.signal) signals.push(invocation.signal);
     const ending = await this.#supervise(
       invocation,
-      outputs.map((output) => output.writeEnd),
+      outputs.map((output) => output.path),
       signals,
     ).finally(() => {
       for (const output of outputs) output.finish();
@@ -185,7 +145,7 @@ export class Runner {
     if (batch.length > 0) this.log(batch.join("\n"));
   }
 
-  #connect(sink: (chunk: Buffer) => void, broken: AbortController): { writeEnd: number; finish(): void } {
+  #connect(sink: (chunk: Buffer) => void, broken: AbortController): Pipe {
     const mask = this.masker.stream();
     const deliver = (chunk: Buffer): void => {
       try {
@@ -199,73 +159,32 @@ export class Runner {
       pipe.finish();
       deliver(mask.end());
     };
-    return { writeEnd: pipe.writeEnd, finish };
+    return { path: pipe.path, finish };
   }
 
   async #supervise(
-    invocation: Invocation,
-    outputs: number[],
+    { argv, cwd, env, stdin, onInput }: Invocation,
+    outputs: string[],
     signals: AbortSignal[],
-  ): Promise<Pick<Exit, "code" | "fault">> {
-    const began = Date.now();
-    const stopped = { code: null, fault: "was stopped" };
-    const input = invocation.stdin === undefined ? "ignore" : openSync(invocation.stdin, "r");
-    let child: ChildProcess;
-    try {
-      if (signals.some((signal) => signal.aborted)) return stopped;
-      const env = {
-        ...this.#options.env,
-        ...invocation.env,
-        PWD: invocation.cwd,
-        HORDE_OUTPUT: this.file("outputs"),
-      };
-      const [program = "", ...args] = invocation.argv;
-      const stdin = invocation.onInput ? "pipe" : input;
-      child = spawn(program, args, { cwd: invocation.cwd, env, stdio: [stdin, ...outputs], detached: true });
-      // A write fails once the process has gone, which its exit reports better.
-      if (child.stdin) invocation.onInput?.(child.stdin.on("error", () => {}));
-    } catch (error) {
-      return { code: null, fault: startFault(error) };
-    } finally {
-      for (const descriptor of [input, ...outputs]) if (typeof descriptor === "number") closeSync(descriptor);
-    }
-
+  ): Promise<Ending> {
+    if (signals.some((signal) => signal.aborted)) return STOPPED;
+    const order = {
+      argv,
+      cwd,
+      env: { ...this.#options.env, ...env },
+      directory: this.directory,
+      stdin,
+      outputs,
+    };
     let stop = (): void => {};
-    const ended = new Promise<Pick<Exit, "code" | "fault">>((resolve) => {
-      stop = () => resolve(stopped);
-      child.on("error", (error) => resolve({ code: null, fault: startFault(error) }));
-      child.on("exit", (code, signal) => {
-        if (code === 0) resolve({ code });
-        else resolve({ code, fault: signal ? `was ended by ${signal}` : `exited with code ${code}` });
-      });
+    const stopped = new Promise<void>((resolve) => {
+      stop = resolve;
     });
-    const leader = child.pid;
-    if (leader === undefined) return ended;
+    for (const signal of signals) signal.addEventListener("abort", stop);
     try {
-      for (const signal of signals) signal.addEventListener("abort", stop);
-      writeFileSync(this.file("leader"), `${leader} ${birthOf(leader)}`);
-      return await ended;
+      return await (onInput ? supervise(order, stopped, onInput) : carryOut(order, stopped));
     } finally {
       for (const signal of signals) signal.removeEventListener("abort", stop);
-      await stopFamily({ leader, marker: markerOf(this.directory), young: Date.now() - began < YOUNG_MS });
-      rmSync(this.file("leader"), { force: true });
     }
   }
-}
-
-/** Removes an attempt's `$HORDE_OUTPUT`, the one file in its folder that is not masked. */
-export function discardOutputFile(directory: string): void {
-  rmSync(join(directory, FILES.outputs), { recursive: true, force: true });
-}
-
-/** Stops what an attempt left running when its owner was killed. */
-export async function stopOrphans(directory: string): Promise<void> {
-  const file = join(directory, FILES.leader);
-  let leader: number | undefined;
-  // After a reboot, or once the id belongs to a younger process, the group is a stranger's.
-  if (existsSync(file) && statSync(file).mtimeMs > Date.now() - uptime() * 1000) {
-    const [, pid, birth] = /^(\d+) (.*)$/.exec(readFileSync(file, "utf8")) ?? [];
-    if (pid && ["", birth].includes(birthOf(Number(pid)))) leader = Number(pid);
-  }
-  await stopFamily({ leader, marker: markerOf(directory) });
 }

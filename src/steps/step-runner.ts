@@ -5,9 +5,10 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import { FREE } from "../plan/usage.js";
 import { WORKER_TOKEN } from "../plan/worker-operations.js";
 import { childEnv, type Env } from "../process/environment.js";
+import { discardOutputFile } from "../process/files.js";
 import type { Masker } from "../process/masking.js";
 import { Pipes } from "../process/pipes.js";
-import { discardOutputFile, Runner } from "../process/runner.js";
+import { Runner } from "../process/runner.js";
 import type { Settings } from "../settings/schema.js";
 import { refuseIfFull } from "../workspace/room.js";
 import { SharedWorkspace } from "../workspace/shared.js";
@@ -175,7 +176,8 @@ export class StepRunner {
       if (report.state === "failed")
         refuseIfFull([task.dataDir, task.folder ?? task.repository.commonDirectory]);
       // Both can hold the names of files.
-      return { ...report, ...runner.masker.json({ error: report.error, left_out: report.left_out }) };
+      const { error, left_out } = report;
+      return error || left_out?.length ? { ...report, ...runner.masker.json({ error, left_out }) } : report;
     } finally {
       clock.close();
       discardOutputFile(directory);

@@ -36,6 +36,9 @@ test("the plan hash is the SHA-256 of bytes whose shape does not change", async 
 test("canonical JSON orders keys by UTF-16 units and writes numbers as RFC 8785 does", () => {
   const value = { "\uFB33": 1e21, "😀": 0.000001, 9: -0, 10: "\u001f\n", absent: undefined };
   expect(canonicalJson(value)).toBe('{"10":"\\u001f\\n","9":0,"😀":0.000001,"\uFB33":1e+21}');
+  const odd = '{"a":[{"10":{"x":1,"y":2},"2":[]}],"b":{"A":0,"__proto__":{"c":null},"toJSON":1}}';
+  const shuffled = '{"b":{"toJSON":1,"__proto__":{"c":null},"A":0},"a":[{"2":[],"10":{"y":2,"x":1}}]}';
+  expect(canonicalJson(JSON.parse(shuffled))).toBe(odd);
 });
 
 const identityOf = async (folder, template = "main", values = {}) => {

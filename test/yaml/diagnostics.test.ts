@@ -199,12 +199,15 @@ test.each([
   expect((await new Folder().check(text)).diagnostics.at(-1)!.hint).toMatch(hint);
 });
 
-test("the built library reads YAML", () => {
+const WITH_SCHEMA =
+  "steps: [{ id: a, type: agent, template: worker, prompt: p, output_schema: { type: object } }]";
+
+test.for([hydra("a"), WITH_SCHEMA])("the built library reads %j", (text) => {
   const folder = new Folder();
   const script = `const { validate } = await import(process.argv[1]);
     console.log((await validate({ template: process.argv[2] })).ok);`;
   const library = new URL("../../dist/lib/index.js", import.meta.url).href;
-  const args = ["--input-type=module", "--eval", script, library, folder.file(hydra("a"))];
+  const args = ["--input-type=module", "--eval", script, library, folder.file(text)];
   const { stdout, stderr } = spawnSync(process.execPath, args, {
     cwd: folder.repo,
     env: folder.env,

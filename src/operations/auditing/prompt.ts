@@ -5,7 +5,7 @@ import type { RecordedAttempt } from "../../audit/record.js";
 import { plannedStep } from "../../plan/copies.js";
 import { asText, outline } from "../../plan/expr.js";
 import { isAction, type Plan } from "../../plan/plan.js";
-import { FILES } from "../../process/runner.js";
+import { FILES } from "../../process/files.js";
 import { evidenceFolder } from "../evidence.js";
 
 export interface PromptEvidence {

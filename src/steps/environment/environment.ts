@@ -4,7 +4,7 @@ import { evaluate } from "../../plan/expr.js";
 import type { ActionStep, Expr } from "../../plan/plan.js";
 import { messageOf, quote, Refusal } from "../../plan/refusal.js";
 import type { Env } from "../../process/environment.js";
-import { discardOutputFile } from "../../process/runner.js";
+import { discardOutputFile } from "../../process/files.js";
 import { commandDraft } from "../command.js";
 import type { Attempt } from "../context.js";
 import { type Draft, withFailure } from "../report.js";

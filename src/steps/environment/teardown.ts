@@ -1,7 +1,8 @@
 import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Env, pick } from "../../process/environment.js";
-import { discardOutputFile, FILES, stopOrphans } from "../../process/runner.js";
+import { discardOutputFile, FILES } from "../../process/files.js";
+import { stopOrphans } from "../../process/supervise.js";
 import { ask } from "./compose-cli.js";
 
 const RECORD = "teardown.json";

@@ -16,7 +16,7 @@ const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(
 const tasksOf = ({ options: { store } }: Host): string[] => namesIn(store.taskFolder(""));
 
 /** Stops the agents that a killed worker left running, and being paid for. */
-export async function stopOrphans(host: Host): Promise<void> {
+export async function stopLeftAgents(host: Host): Promise<void> {
   for (const task of tasksOf(host)) {
     const folder = host.options.store.taskFolder(task);
     const leftovers = savedIn(folder).map(({ id }) => stopLeftovers(folder, id));

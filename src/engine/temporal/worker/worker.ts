@@ -12,7 +12,7 @@ import { queues } from "../protocol.js";
 import { choresOf } from "./chores.js";
 import { HEARTBEAT_MS } from "./heartbeat.js";
 import { Host, type HostOptions } from "./host.js";
-import { stopOrphans, sweep } from "./housekeeping.js";
+import { stopLeftAgents, sweep } from "./housekeeping.js";
 import { Jobs } from "./jobs.js";
 
 const TEND_MS = 500;
@@ -92,7 +92,7 @@ export async function serveTasks(
   const host = new Host(options);
   const jobs = new Jobs(host);
   const { address, tls, apiKey } = options.server.access;
-  await stopOrphans(host);
+  await stopLeftAgents(host);
   const connection = await NativeConnection.connect({ address, tls, apiKey }).catch((error) =>
     Promise.reject(options.server.unanswered(error)),
   );
