@@ -80,14 +80,25 @@ const sqliteAddon = {
 };
 
 /** The launcher's `OWN_BUNDLE`, each with the file in src/cli/commands that has its handler. */
-const OWN_BUNDLE = { validate: "validate", list: "list", summary: "task", audit: "audit", call: "call" };
+const OWN_BUNDLE = {
+  validate: "validate",
+  "validate-yaml": "validate",
+  list: "list",
+  summary: "task",
+  audit: "audit",
+  call: "call",
+};
 
-const onlyCommandsIn = (file) => ({
+/** Leaves out the other commands, and the YAML formats where the launcher has seen no such file. */
+const onlyFor = (bundle) => ({
   name: "one-command",
   setup({ onResolve }) {
-    onResolve({ filter: /\/commands\/[\w-]+\.js$/ }, ({ path }) =>
-      path.endsWith(`/${file}.js`) ? undefined : { path, external: true },
-    );
+    onResolve({ filter: /\/(commands\/[\w-]+|workflow-files)\.js$/ }, ({ path }) => {
+      const isKept = path.includes("/commands/")
+        ? path.endsWith(`/${OWN_BUNDLE[bundle]}.js`)
+        : bundle !== "validate";
+      return isKept ? undefined : { path, external: true };
+    });
   },
 });
 
@@ -97,10 +108,11 @@ const results = await Promise.all([
       ...commonJs,
       entryPoints: ["src/cli/main.ts"],
       outfile: `dist/cli/${name}.cjs`,
-      plugins: [lateBundles, sqliteAddon, ...(name === "main" ? [] : [onlyCommandsIn(OWN_BUNDLE[name])])],
+      plugins: [lateBundles, sqliteAddon, ...(name === "main" ? [] : [onlyFor(name)])],
       external: ["*.node", "minijinja-js", "@temporalio/*"],
       minifySyntax: true,
       minifyWhitespace: true,
+      minifyIdentifiers: name.startsWith("validate"),
       legalComments: "none",
     }),
   ),
@@ -144,7 +156,8 @@ const bundles = ["main", "mcp-sdk", ...Object.keys(OWN_BUNDLE), ...Object.keys(L
 );
 for (const file of bundles.map((name) => join("dist/cli", name))) {
   const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+  const source = readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped);
+  writeFileSync(file, `(function (module, require, __dirname) {${source}\n})`);
 }
 
 const warmUp = join(process.cwd(), "dist/cli/warm-up.cjs");

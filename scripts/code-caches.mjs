@@ -32,6 +32,7 @@ const COMMANDS = [
   ["mcp"],
   ["audit", "last"],
   ["plan", "./warm.yaml"],
+  ["validate", "./warm.yaml"],
 ];
 
 /**

@@ -1,5 +1,6 @@
 import { failure } from "../plan/refusal.js";
 import { decode, GitError } from "../workspace/git.js";
+import { FETCH, PUSH } from "../workspace/origin.js";
 import type { Repository } from "../workspace/repository.js";
 import { damagedRecord, digestsOf, planHashesOf, type TaskRecord } from "./record.js";
 
@@ -48,31 +49,13 @@ export async function pushRecord(
   const message = `Record of task ${record.task}\n\n${[...hashes, ...digestsOf(record)].join("\n")}\n`;
   const commit = await git.text(["commit-tree", "--no-gpg-sign", tree], { input: message });
   const ref = `${RECORDS}/${record.task}`;
-  await withRemote(repository, [
-    "push",
-    "--quiet",
-    "--no-follow-tags",
-    "--no-signed",
-    "--no-recurse-submodules",
-    REMOTE,
-    `+${commit}:${ref}`,
-  ]);
+  await withRemote(repository, [...PUSH, REMOTE, `+${commit}:${ref}`]);
   await repository.updateRefs([{ ref, to: commit }]);
   return { ref, files: files.map(({ name, content }) => ({ name, bytes: Buffer.byteLength(content) })) };
 }
 
 export function fetchRecords(repository: Repository): Promise<void> {
-  return withRemote(repository, [
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-prune",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    "--refmap=",
-    REMOTE,
-    `+${RECORDS}/*:${RECORDS}/*`,
-  ]);
+  return withRemote(repository, [...FETCH, REMOTE, `+${RECORDS}/*:${RECORDS}/*`]);
 }
 
 /** The published tasks whose id starts with `prefix`, which holds only hex digits and dashes. */

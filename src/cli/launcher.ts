@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Script } from "node:vm";
 import type { main } from "./main.js";
@@ -15,17 +14,17 @@ const loaded = new Map<string, unknown>();
 function load(bundle: string): unknown {
   if (loaded.has(bundle)) return loaded.get(bundle);
   const [filename, cache] = [join(import.meta.dirname, bundle), join(import.meta.dirname, `${bundle}.cache`)];
-  const source = `(function (module, require, __dirname) {${readFileSync(filename, "latin1")}\n})`;
+  // The build makes each bundle one function expression.
+  const source = readFileSync(filename, "latin1");
   const script = new Script(source, {
     filename,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
   });
   compiled.set(cache, script);
-  const requirePackage = createRequire(filename);
   const module = { exports: {} };
   script.runInThisContext()(
     module,
-    (name: string) => (name.startsWith("./") ? load(name) : requirePackage(name)),
+    (name: string) => (name.startsWith("./") ? load(name) : require(name)),
     import.meta.dirname,
   );
   loaded.set(bundle, module.exports);
@@ -34,6 +33,9 @@ function load(bundle: string): unknown {
 
 /** Returns the exit code. */
 export function launch(argv: string[]): Promise<number> {
-  const bundle = OWN_BUNDLE.find((command) => command === argv[0]) ?? "main";
+  // The main bundle keeps the names that a stack trace needs.
+  const own = process.env.HORDE_DEBUG ? undefined : OWN_BUNDLE.find((command) => command === argv[0]);
+  const bundle =
+    own === "validate" && argv.some((word) => /\.ya?ml$/i.test(word)) ? "validate-yaml" : (own ?? "main");
   return (load(`${bundle}.cjs`) as { main: typeof main }).main(argv);
 }

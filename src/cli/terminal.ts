@@ -1,20 +1,21 @@
 export type { Colors } from "./colors.js";
 
-const CONTROL =
+// Functions, since a pattern with Unicode properties takes time to make, and JSON needs neither.
+const control = (): RegExp =>
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is there to find
   /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
 
 /** Other people's text, without anything that could steer the terminal. */
-export const plain = (text: string): string => text.replace(CONTROL, "");
+export const plain = (text: string): string => text.replace(control(), "");
 
-const WIDE =
+const wide = (): RegExp =>
   /[\u1100-\u115F\u2E80-\uA4CF\uAC00-\uD7A3\uF900-\uFAFF\uFE30-\uFE4F\uFF00-\uFF60\p{Emoji_Presentation}]/gu;
 
 /** The columns that text takes up, colours aside. */
 export function widthOf(text: string): number {
   return /^[ -~]*$/.test(text)
     ? text.length
-    : [...plain(text).replace(/\p{M}/gu, "").replace(WIDE, "  ")].length;
+    : [...plain(text).replace(/\p{M}/gu, "").replace(wide(), "  ")].length;
 }
 
 /** On one line, cut to `width` columns. */

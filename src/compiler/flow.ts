@@ -24,11 +24,8 @@ function reportCycle(cycle: UnitStep[], report: Report): void {
 }
 
 function checkBranches(unit: Unit, before: number[][], order: number[], report: Report): void {
-  const branching = [
-    ...new Set(
-      unit.steps.flatMap(({ spec }) => (spec.when && spec.when.status !== "succeeded" ? spec.when.step : [])),
-    ),
-  ];
+  const branches = unit.steps.filter(({ spec }) => spec.when && spec.when.status !== "succeeded");
+  const branching = [...new Set(branches.map(({ spec }) => spec.when!.step))];
   if (branching.length === 0) return;
   const bits = new Map(branching.map((id, bit) => [id, BigInt(bit)]));
   const readers = invert(before).map((later) => later.length);
@@ -65,9 +62,8 @@ function checkBranches(unit: Unit, before: number[][], order: number[], report: 
 
 /** Reports cycles, and steps that need both sides of a branch. */
 export function checkFlow(unit: Unit, report: Report): void {
-  const position = new Map(unit.steps.map((step, at) => [step, at]));
   const before = unit.steps.map((step) =>
-    step.needs.map((need) => position.get(findStep(unit, need.step)![0]!)!),
+    step.needs.map((need) => (unit.byId.get(need.step) ?? findStep(unit, need.step)![0]!).position),
   );
   const order = topologicalOrder(before);
   if (order.length < before.length) {

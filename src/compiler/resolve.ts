@@ -101,6 +101,7 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
       index,
       instructionsSource,
       damaged,
+      position: -1,
       needs: [],
       values: {},
     }),
@@ -114,7 +115,7 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
       );
     } else {
       unit.byId.set(id, step);
-      unit.steps.push(step);
+      step.position = unit.steps.push(step) - 1;
     }
     if (role !== undefined && !around.roles.includes(role))
       report({ path: ["steps", step.index, "role"] }, unknownRole(role, around.roles));

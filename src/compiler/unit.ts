@@ -20,6 +20,8 @@ export type Open =
   | { op: Operator; args: Open[] };
 
 export interface UnitStep extends TemplateStep {
+  /** Among its unit's steps, which lack those that could not be read or repeat an id. */
+  position: number;
   needs: Need[];
   /** The included template, if this is an inclusion and that could be read. */
   child?: Unit;

@@ -26,11 +26,13 @@ export interface LockFile {
   problems: Problem[];
 }
 
-const hash = z.string().check(z.regex(/^[0-9a-f]{64}$/, "64 hexadecimal digits"));
-const lockSchema = z.strictObject({
-  format: z.literal(FORMAT),
-  pins: z.record(z.string(), z.union([hash, z.array(hash).check(z.minLength(1))])),
-});
+function lockSchema() {
+  const hash = z.string().check(z.regex(/^[0-9a-f]{64}$/, "64 hexadecimal digits"));
+  return z.strictObject({
+    format: z.literal(FORMAT),
+    pins: z.record(z.string(), z.union([hash, z.array(hash).check(z.minLength(1))])),
+  });
+}
 
 function isPresent(path: string): boolean {
   try {
@@ -55,7 +57,7 @@ export function readLockFile(repo: string): LockFile | undefined {
     report({ path: ["format"] }, { code: "invalid-value", message, hint: "upgrade horde" });
     return { source, problems };
   }
-  const lock = readValue(lockSchema, data, [], (site, finding) =>
+  const lock = readValue(lockSchema(), data, [], (site, finding) =>
     report(site, { ...finding, hint: RESTORE }),
   );
   const pins = lock && new Map(Object.entries(lock.pins).map(([key, hashes]) => [key, [hashes].flat()]));

@@ -31,8 +31,6 @@ const SYNONYMS: Record<string, string> = {
   type: "kind",
 };
 
-const isText = (value: unknown): boolean => typeof value === "string";
-
 export const isTable = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 
@@ -172,10 +170,12 @@ export function readValue<T>(
   return undefined;
 }
 
-/** For a value without tables, which parsing would only copy. */
-function fitsAsItIs(schema: z.ZodMiniType, value: unknown): boolean {
-  const isFlat = Array.isArray(value) ? value.every(isText) : typeof value !== "object";
-  return isFlat && fits(schema, value);
+const PLAIN_TYPES = new Set(["string", "number", "boolean", "enum", "unknown"]);
+
+/** Parsing would at most copy its values. */
+function keepsValues(schema: z.core.$ZodType): boolean {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  return def.type === "array" ? keepsValues(def.element) : PLAIN_TYPES.has(def.type);
 }
 
 /**
@@ -194,9 +194,10 @@ export function readTable<S extends Shape>(
       report({ path: [...at, key], key: true }, unknownKey(key, Object.keys(shape)));
       continue;
     }
-    const value = fitsAsItIs(shape[key]!, raw[key])
-      ? raw[key]
-      : readValue(shape[key]!, raw[key], [...at, key], report);
+    const value =
+      keepsValues(shape[key]!) && fits(shape[key]!, raw[key])
+        ? raw[key]
+        : readValue(shape[key]!, raw[key], [...at, key], report);
     if (value !== undefined) table[key] = value;
   }
   return table as { [K in keyof S]?: z.infer<S[K]> };

@@ -87,7 +87,7 @@ export function concurrencyOf(
   const [allowed, value] =
     plan.slots === undefined
       ? [
-          temporal === undefined ? settingsKeys.concurrency : range(MOST_AT_ONCE.temporal),
+          temporal === undefined ? settingsKeys().concurrency : range(MOST_AT_ONCE.temporal),
           concurrency ?? settings.concurrency,
         ]
       : [range(Math.max(MOST_AT_ONCE.folder, concurrency ? 0 : plan.slots)), concurrency || plan.slots];

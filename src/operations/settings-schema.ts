@@ -1,7 +1,8 @@
 import { type JsonSchema, jsonSchemaOf, tableOf, under } from "../formats/toml/json-schema.js";
+import type { SettingsKeys } from "../settings/schema.js";
 import { DEFAULT_SETTINGS, settingsKeys } from "../settings/schema.js";
 
-const TOP: Record<keyof typeof settingsKeys, string> = {
+const TOP: Record<keyof SettingsKeys, string> = {
   concurrency: "How many steps of one task may run at once.",
   autonomy: "False makes every task wait for approval before its first step.",
   default_template: "For run and submit without a template.",
@@ -97,7 +98,7 @@ const descriptions = {
 export function settingsSchema(): JsonSchema {
   // The default tables are merged with the user's, so an editor should not offer to write them out.
   const { providers: _providers, executors: _executors, ...defaults } = DEFAULT_SETTINGS;
-  return jsonSchemaOf("horde settings", tableOf(settingsKeys), {
+  return jsonSchemaOf("horde settings", tableOf(settingsKeys()), {
     descriptions,
     defaults: { ...defaults, "executors.provider": "default" },
   });

@@ -8,6 +8,7 @@ import { roleOf } from "../plan/action.js";
 import { repetitionOf } from "../plan/copies.js";
 import { refName } from "../plan/expr.js";
 import { flatten, graphOf } from "../plan/graph.js";
+import type { GroupStep } from "../plan/plan.js";
 import { isAction, isBranch, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { controlAround } from "../plan/written.js";
@@ -80,12 +81,9 @@ export function plannedSteps(plan: Plan): PlannedStep[] {
 }
 
 function aliasesOf(plan: Plan): Record<string, string> {
-  const nested = plan.steps.flatMap((step) =>
-    isAction(step)
-      ? []
-      : Object.entries(step.do.group.outputs ?? {}).map(
-          ([alias, ref]) => [`${step.id}.${alias}`, ref] as const,
-        ),
+  const groups = plan.steps.filter((step): step is GroupStep => !isAction(step));
+  const nested = groups.flatMap((step) =>
+    Object.entries(step.do.group.outputs ?? {}).map(([alias, ref]) => [`${step.id}.${alias}`, ref] as const),
   );
   return Object.fromEntries(
     [...nested, ...Object.entries(plan.outputs)].map(([alias, ref]) => [alias, refName(ref)]),

@@ -85,13 +85,14 @@ export function flatNeeds(graph: PlanGraph): (at: number) => string[] {
     return known.get(at)!;
   };
   const needsOf = (at: number): string[] => {
+    if (graph.children.size === 0) return graph.needs[at]!.map((need) => graph.steps[need]!.id);
     const earlier = passBefore(graph, at);
     const own = earlier === undefined ? graph.needs[at]! : [earlier];
     const group = graph.parent[at];
     if (own.length === 0 && group !== undefined) return needsOf(group);
     const ids = own.flatMap(lastSteps);
     // A step may name an inclusion and also one of its last steps.
-    return own.length > 1 && graph.children.size > 0 ? [...new Set(ids)] : ids;
+    return own.length > 1 ? [...new Set(ids)] : ids;
   };
   return needsOf;
 }
@@ -102,10 +103,9 @@ export function flatten(
   order: number[] = [...graph.steps.keys()],
 ): { step: ActionStep; needs: string[] }[] {
   const needsOf = flatNeeds(graph);
-  return order.flatMap((at) => {
-    const step = graph.steps[at]!;
-    return isAction(step) ? { step, needs: needsOf(at) } : [];
-  });
+  return order
+    .filter((at) => isAction(graph.steps[at]!))
+    .map((at) => ({ step: graph.steps[at] as ActionStep, needs: needsOf(at) }));
 }
 
 /** All that a step waits for, however indirectly. The search does not go out through the groups in `bounds`. */

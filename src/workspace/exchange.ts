@@ -1,24 +1,16 @@
 /** Origin as the meeting place of machines that work unattended: no call here may ask for a password. */
+
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../plan/refusal.js";
 import { GitError } from "./git.js";
-import { originUrl } from "./origin.js";
+import { FETCH, originUrl, PUSH } from "./origin.js";
 import type { Repository } from "./repository.js";
 
 const PROJECT = "refs/horde/project";
 const PROBE_SECONDS = 8;
 const TRANSFER_SECONDS = 1800;
-const PUSH = ["push", "--quiet", "--no-follow-tags", "--no-signed", "--no-recurse-submodules"];
-const FETCH = [
-  "fetch",
-  "--quiet",
-  "--no-tags",
-  "--no-prune",
-  "--no-write-fetch-head",
-  "--no-recurse-submodules",
-];
 const REJECTION = /\[(remote )?rejected\]|pack exceeds maximum|HTTP 413/;
 
 /** Trying again may help. */
@@ -61,7 +53,7 @@ export async function pushToOrigin(
 }
 
 export async function fetchFromOrigin(repository: Repository, refspecs: string[]): Promise<void> {
-  await withOrigin(repository, [...FETCH, "--refmap=", "origin", ...refspecs], TRANSFER_SECONDS);
+  await withOrigin(repository, [...FETCH, "origin", ...refspecs], TRANSFER_SECONDS);
 }
 
 /** Git LFS uploads in a hook, and horde's pushes run none. */

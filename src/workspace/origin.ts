@@ -2,6 +2,18 @@ import { Refusal } from "../plan/refusal.js";
 import { GitError } from "./git.js";
 import type { Repository } from "./repository.js";
 
+/** These move only the refs that they are given, whatever the user's configuration adds. */
+export const PUSH = ["push", "--quiet", "--no-follow-tags", "--no-signed", "--no-recurse-submodules"];
+export const FETCH = [
+  "fetch",
+  "--quiet",
+  "--no-tags",
+  "--no-prune",
+  "--no-write-fetch-head",
+  "--no-recurse-submodules",
+  "--refmap=",
+];
+
 export interface RemoteAddress {
   host: string;
   /** Without `.git`, as in `owner/name`. */
@@ -49,9 +61,8 @@ export async function originBranches(repository: Repository): Promise<Map<string
 
 /** Gets the commits of these branches, and moves none of the user's refs. */
 function fetchBranches(repository: Repository, names: string[]): Promise<string> {
-  const quietly = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
   const refs = names.map((name) => `refs/heads/${name}\n`).join("");
-  return askOrigin(repository, ["fetch", ...quietly, "--refmap=", "--stdin", "origin"], refs);
+  return askOrigin(repository, [...FETCH, "--stdin", "origin"], refs);
 }
 
 /** How many commits of `commit`'s history are on none of origin's `branches`. They are likely on `likely`. */

@@ -84,7 +84,8 @@ function nextCommands(summary: Summary, invocation: Invocation): string[] {
   const id = shortId(task);
   if (status === "running")
     return [...replies({ ...summary, budget: undefined }, invocation), invocation.horde("watch", id)];
-  if (status === "waiting") return replies(summary, invocation);
+  // An answer may be on record although the task could not be started with it.
+  if (status === "waiting" && replies(summary, invocation).length > 0) return replies(summary, invocation);
   if (status === "succeeded" && delivery?.pr_url)
     return [delivery.outcome === "merged" ? "git pull" : `gh pr view --web ${plain(delivery.pr_url)}`];
   if (status === "succeeded")
@@ -138,6 +139,7 @@ export async function summaryLines(
     `Task ${shortId(summary.task)} ${colors.bold(painted(summary.status, colors))} (${spending(totals)})${summary.reason ? `: ${plain(summary.reason)}` : ""}`,
     ...field("Goal", summary.objective ? [brief(summary.objective, columnsOf(process.stdout) - 10)] : []),
     ...field("Plan", [summary.plan_hash]),
+    ...field("Runs on", summary.temporal ? [`Temporal at ${summary.temporal}`] : []),
     ...field("Folder", summary.folder && !workspace?.removed ? [plain(summary.folder)] : []),
     ...field("Branch", branch ? [branch] : []),
     ...field("Changed", summary.branch ? files : diff ? [diff] : []),

@@ -12,6 +12,7 @@ import type { Store } from "../../store/store.js";
 import { loadTask, type StoredTask, type Submission } from "../../store/stored-task.js";
 import { patchesOf } from "../../workspace/patch.js";
 import { proposeSteps } from "../coordination/revisions.js";
+import { pinnedSettings } from "../pinned-settings.js";
 import type { Session } from "../session.js";
 import { basisOf, differenceBetween, type Witness } from "./basis.js";
 
@@ -102,10 +103,7 @@ export class Reuse {
     const { context } = this.session;
     const then =
       attempt.basis ??
-      (await basisOf(
-        this.#witness(task, JSON.parse(this.store.blobs.get(task.row.settings_hash))),
-        precedent.at,
-      ));
+      (await basisOf(this.#witness(task, pinnedSettings(this.store, task.row)), precedent.at));
     const isKept = this.rerun.keepsAll && task === this.#earlier[0];
     // What a person committed is not on this task's branch, and the work may rest on it.
     const basis =

@@ -59,7 +59,9 @@ export function readTemplate(
     fallbacks: top.fallbacks ?? {},
     budget: top.budget ?? {},
     triggers: top.triggers,
-    steps: (top.steps ?? []).flatMap((raw, index) => readStep(raw, index, readPrompt, report) ?? []),
+    steps: (top.steps ?? [])
+      .map((raw, index) => readStep(raw, index, readPrompt, report))
+      .filter((step) => step !== undefined),
     source,
     damaged,
   };

@@ -24,7 +24,7 @@ const workerInput = z.strictObject({
   /** The server's HOST:PORT. */
   temporal: z.string(),
   /** How many attempts it runs at once. The default is the setting. */
-  concurrency: z.optional(settingsKeys.concurrency),
+  concurrency: z.optional(settingsKeys().concurrency),
   /** The agents' roles that it takes, besides all other kinds of step. The default is each role whose agent is here. */
   roles: z.optional(z.array(z.string())),
 });
