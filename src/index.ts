@@ -1,14 +1,3 @@
-/**
- * The operations behind the `horde` command.
- *
- * ```ts
- * import { compile, run } from "horde-plan";
- *
- * const { plan_hash } = await compile({ template: "nextjs", objective: "Add CSV export" });
- * const summary = await run({ template: "nextjs", objective: "Add CSV export", expect: plan_hash });
- * ```
- */
-
 export { type AddStepsInput, addSteps, type Revision } from "./operations/add-steps.js";
 export {
   type Audit,
@@ -69,14 +58,16 @@ export { type LogsInput, logs } from "./operations/logs.js";
 export type { TaskInput } from "./operations/lookup.js";
 export { type Metrics, metrics } from "./operations/metrics.js";
 export { type PlanInput, plan } from "./operations/plan.js";
+export type { RunInput } from "./operations/prepare.js";
 export type { Progress } from "./operations/progress.js";
 export { type Publication, publish } from "./operations/publish.js";
 export { type RerunInput, rerun } from "./operations/rerun.js";
 export { resume } from "./operations/resume.js";
-export { type RunInput, run } from "./operations/run.js";
+export { run } from "./operations/run.js";
 export { type SchemaInput, schema } from "./operations/schema.js";
+export type { StepSummary } from "./operations/step-summary.js";
 export { type Submitted, submit } from "./operations/submit.js";
-export { type StepSummary, type Summary, summary } from "./operations/summary.js";
+export { type Summary, summary } from "./operations/summary.js";
 export { type TemplateInfo, templates } from "./operations/templates.js";
 export {
   type WorkerHooks,

@@ -2,7 +2,7 @@ import { cac } from "cac";
 import { quote, Refusal, suggest } from "../operations/errors.js";
 import { COMMANDS } from "./catalogue.js";
 import { Invocation } from "./invocation.js";
-import { writeResult } from "./output.js";
+import { outliving, writeResult } from "./output.js";
 import { type CommandSpec, formatOptions, PLACE_OPTIONS } from "./specs/spec.js";
 
 /** Put before every value. cac would make `007` a number and `-x` an option, and no argument can hold this. */
@@ -103,6 +103,7 @@ export function parseArguments(
       ...sections.slice(1).filter(({ title }) => !title?.startsWith("For more")),
       ...(spec ? [] : [{ body: closing }]),
     ]);
+    outliving(process.stdout);
     (spec ? cli.commands[0]! : cli.globalCommand).outputHelp();
     return undefined;
   }

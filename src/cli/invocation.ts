@@ -1,7 +1,7 @@
-import type { Values } from "../operations/compile.js";
 import { quote, Refusal } from "../operations/errors.js";
 import { parseArgs } from "../operations/parse-args.js";
-import { isOnTerminal, writeJson, writeLines } from "./output.js";
+import type { Values } from "../operations/values.js";
+import { isOnTerminal, printLines } from "./output.js";
 import { type Colors, shellWord } from "./terminal.js";
 
 export const EXIT = { fine: 0, failed: 1, invalid: 2, waiting: 3, interrupted: 130 } as const;
@@ -101,9 +101,9 @@ export class Invocation {
 
   /** Prints a result: as JSON when piped, as text on a terminal. */
   async print(result: unknown, asText: (colors: Colors) => string[] | Promise<string[]>): Promise<void> {
-    if (this.wantsJson) return writeJson(JSON.stringify(result, null, 2));
+    if (this.wantsJson) return printLines([JSON.stringify(result, null, 2)]);
     const { colorsFor } = await import("./colors.js");
-    writeLines(process.stdout, await asText(colorsFor(process.stdout)));
+    printLines(await asText(colorsFor(process.stdout)));
   }
 }
 

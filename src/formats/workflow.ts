@@ -1,11 +1,12 @@
 /** The way in to the YAML formats. Each is loaded only when a file needs it. */
+
 import { parse } from "node:path";
 import { type Compilation, pinPlan } from "../compiler/compile.js";
 import { isError } from "../compiler/diagnostic.js";
 import { canonicalJson, sha256Hex } from "../plan/hash.js";
 import { MOST_STEPS } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
-import { isTable } from "./table.js";
+import { failure } from "../plan/refusal.js";
+import { isTable } from "./is-table.js";
 import { readTextFile } from "./text-file.js";
 import { parseYaml, type YamlDocument } from "./yaml/document.js";
 import type { Lowered, View, WorkflowRequest } from "./yaml/lowering.js";
@@ -81,9 +82,8 @@ export async function workflowNamed(roots: string[], name: string): Promise<stri
   const { workflowFiles } = await import("./agent-os/config.js");
   const files = await workflowFiles(roots);
   if (files.has(name)) return files.get(name)!;
-  throw new Refusal(
+  throw failure(
     `no workflow in config/workflows is named ${JSON.stringify(name)}`,
     `use one of: ${[...files.keys()].join(", ")}`,
-    "failed",
   );
 }

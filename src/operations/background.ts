@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, fstatSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { isTerminal } from "../scheduler/state.js";
 import type { Store } from "../store/store.js";
 import { loadTask } from "../store/stored-task.js";
@@ -36,7 +36,7 @@ export async function startOwner(store: Store, place: Place, id: string, onlyFol
   owner.stdout!.destroy();
   owner.unref();
   if (!isReady)
-    throw new Refusal(
+    throw failure(
       `task ${id} is stored, but could not be ${isAway(store.withPrefix(id)[0]!) ? "followed" : "started"}: ${readFileSync(
         logFile,
       )
@@ -44,7 +44,6 @@ export async function startOwner(store: Store, place: Place, id: string, onlyFol
         .replace(/^error: /, "")
         .trim()}`,
       `run \`horde resume ${id}\``,
-      "failed",
     );
 }
 

@@ -1,4 +1,4 @@
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import type { JsonSchema } from "../formats/toml/json-schema.js";
 import { DEFAULT_SETTINGS } from "../settings/schema.js";
 import { keyText, valueText } from "./config-edit.js";

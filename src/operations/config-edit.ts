@@ -1,8 +1,9 @@
 /** Changes one value in TOML text, and leaves every other byte as it is. */
+
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
 import type { AST } from "toml-eslint-parser";
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 
 export const keyText = (path: string[]): string =>
   path.map((part) => (/^[\w-]+$/.test(part) ? part : JSON.stringify(part))).join(".");

@@ -1,5 +1,5 @@
 import { parse } from "smol-toml";
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import type { JsonSchema } from "../formats/toml/json-schema.js";
 import { quote, Refusal, someOf, suggest } from "./errors.js";
 import { settingsSchema } from "./settings-schema.js";

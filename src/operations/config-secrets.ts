@@ -1,4 +1,4 @@
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import type { Settings } from "../settings/schema.js";
 import { maskerFor } from "../steps/secrets.js";
 

@@ -15,7 +15,7 @@ import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
 import * as z from "zod/mini";
 import { isError, locateAll } from "../compiler/diagnostic.js";
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import { readTextFile, withoutBom } from "../formats/text-file.js";
 import { parseToml } from "../formats/toml/document.js";
 import { Masker } from "../process/masking.js";

@@ -1,6 +1,7 @@
 /** Reads settings for a person to see. Nothing here calls a provider. */
+
 import * as z from "zod/mini";
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import { executorOf } from "../settings/executor.js";
 import type { Provider, Settings } from "../settings/schema.js";
 import { settingPath } from "./config-key.js";

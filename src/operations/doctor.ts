@@ -7,7 +7,6 @@ import { messageOf, Refusal } from "../plan/refusal.js";
 import { maskerFor } from "../steps/secrets.js";
 import { Git } from "../workspace/git.js";
 import { Repository } from "../workspace/repository.js";
-import { EXAMPLE_OBJECTIVE, Project } from "./compile.js";
 import { checkRoles } from "./doctor-agents.js";
 import { type Check, check, type Verdict } from "./doctor-check.js";
 import { InvalidFiles } from "./errors.js";
@@ -15,8 +14,10 @@ import { lockProblems } from "./lock-check.js";
 import { withStore } from "./lookup.js";
 import { checkInput, type Place, type PlaceInput, placeKeys, placeOf } from "./operation.js";
 import { checkPlan, rolesOf } from "./preflight.js";
+import { Project } from "./project.js";
 import { hostEnvOf } from "./settings.js";
 import { pinSkills } from "./skills.js";
+import { EXAMPLE_OBJECTIVE } from "./values.js";
 
 export type { Check };
 

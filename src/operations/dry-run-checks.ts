@@ -1,4 +1,5 @@
 /** The checks of `run`, with each refusal turned into a warning. */
+
 import { guidesFrom, guidesOf } from "../agents/guides.js";
 import type { PlanGraph } from "../plan/graph.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
@@ -7,12 +8,13 @@ import type { PinnedSkill, Settings } from "../settings/schema.js";
 import { committedFiles } from "../workspace/committed-files.js";
 import { Repository } from "../workspace/repository.js";
 import { checkBudget } from "./budget-check.js";
-import type { Project } from "./compile.js";
 import { checkDelivery } from "./delivery-checks.js";
 import { checkFolderPlan, workspaceOf } from "./folder-task.js";
 import type { Place } from "./operation.js";
 import { checkAgents, checkPlan, rolesOf, withDefaultProvider } from "./preflight.js";
-import { concurrencyOf, type RunInput } from "./run.js";
+import type { RunInput } from "./prepare.js";
+import { concurrencyOf } from "./prepare.js";
+import type { Project } from "./project.js";
 import { hostEnvOf } from "./settings.js";
 import { pinSkills } from "./skills.js";
 import { uncommittedWarning } from "./start-checks.js";

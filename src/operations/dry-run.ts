@@ -8,13 +8,14 @@ import { quote, Refusal } from "../plan/refusal.js";
 import type { TaskState } from "../scheduler/state.js";
 import { slotsOf } from "../settings/executor.js";
 import type { Settings } from "../settings/schema.js";
-import { Project } from "./compile.js";
 import { checkAsRunWould } from "./dry-run-checks.js";
 import { type ForeseenStep, foreseenSteps } from "./dry-run-steps.js";
 import { assumed, withKnownTexts } from "./foresight.js";
 import { lockedPins, lockProblems } from "./lock-check.js";
 import { checkInput, placeOf } from "./operation.js";
-import { type RunInput, runInput } from "./run.js";
+import type { RunInput } from "./prepare.js";
+import { runInput } from "./prepare.js";
+import { Project } from "./project.js";
 import { checkExpectedHash } from "./start-checks.js";
 
 export type { ForeseenAgent, ForeseenStep } from "./dry-run-steps.js";

@@ -7,7 +7,8 @@ import { findFollowed, follow } from "./follow.js";
 import { unixSeconds } from "./inspect.js";
 import { taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
-import { readTask, type Summary, summaryOf } from "./summary.js";
+import { type Summary, summaryOf } from "./summary.js";
+import { readTask } from "./task-view.js";
 
 export const EVENTS_PER_PAGE = 1000;
 const POLL_MS = 250;

@@ -10,7 +10,10 @@ import type { StoredTask } from "../store/stored-task.js";
 import { Repository } from "../workspace/repository.js";
 import { evidenceFolder } from "./evidence.js";
 import type { TaskInput } from "./lookup.js";
-import { attemptState, type StepSummary, summaryOf, taskView } from "./summary.js";
+import type { StepSummary } from "./step-summary.js";
+import { attemptState } from "./step-summary.js";
+import { summaryOf } from "./summary.js";
+import { taskView } from "./task-view.js";
 
 export interface AttemptView {
   step: string;
@@ -79,7 +82,7 @@ function attemptViews(store: Store, task: StoredTask): AttemptView[] {
       step,
       number: attempt.number,
       role: attempt.role ?? null,
-      state: attemptState(task, attempt),
+      state: attemptState(task, task.state.steps[task.graph.position.get(step)!]!, attempt),
       error: attempt.error ?? null,
       commit: attempt.commit ?? null,
       plan_hash: attempt.plan_hash,

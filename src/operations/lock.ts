@@ -2,10 +2,10 @@ import * as z from "zod/mini";
 import { type Diagnostic, isError, locateAll } from "../compiler/diagnostic.js";
 import { BUILTIN_PREFIX } from "../compiler/template.js";
 import { LOCK_FILE, type LockedPins, readLockFile, writeLockFile } from "../formats/lock-file.js";
-import { Project } from "./compile.js";
 import { InvalidFiles } from "./errors.js";
 import { mismatch } from "./lock-check.js";
 import { checkInput, placeKeys, placeOf } from "./operation.js";
+import { Project } from "./project.js";
 
 export const lockInput = z.strictObject({ ...placeKeys, check: z.optional(z.boolean()) });
 export type LockInput = z.infer<typeof lockInput>;

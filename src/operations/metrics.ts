@@ -5,7 +5,8 @@ import type { Usage } from "../plan/usage.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import type { StoredTask } from "../store/stored-task.js";
 import type { TaskInput } from "./lookup.js";
-import { counts, taskView } from "./summary.js";
+import { counts } from "./step-summary.js";
+import { taskView } from "./task-view.js";
 
 export interface Totals {
   attempts: number;

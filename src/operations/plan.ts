@@ -3,11 +3,12 @@ import { graphOf, type PlanGraph } from "../plan/graph.js";
 import { parsePlan } from "../plan/parse.js";
 import { quote, Refusal } from "../plan/refusal.js";
 import type { StoredTask } from "../store/stored-task.js";
-import { EXAMPLE_OBJECTIVE, Project, valueKeys } from "./compile.js";
 import { suggest } from "./errors.js";
 import { findPlanHash, findTask, withStore } from "./lookup.js";
 import { checkInput, placeKeys, placeOf } from "./operation.js";
-import { readTask } from "./summary.js";
+import { Project } from "./project.js";
+import { readTask } from "./task-view.js";
+import { EXAMPLE_OBJECTIVE, valueKeys } from "./values.js";
 
 /** `target` is a task, a plan hash, or a template's name or file. */
 export const targetKeys = { ...placeKeys, ...valueKeys, target: z.string().check(z.minLength(1)) };

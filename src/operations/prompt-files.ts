@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import { readTextFile } from "../formats/text-file.js";
 import { parseToml } from "../formats/toml/document.js";
 

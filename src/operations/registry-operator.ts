@@ -13,7 +13,7 @@ const text = (description: string, load: Entry["load"]): Entry => ({
 const placeInput = z.strictObject(placeKeys);
 const bounded = () => import("./registry-bounded.js");
 const taskInput = async () => (await import("./lookup.js")).taskInput;
-const runInput = async () => (await import("./run.js")).runInput;
+const runInput = async () => (await import("./prepare.js")).runInput;
 const onTask = async (perform: (input: { task: string }) => Promise<unknown>): Promise<Loaded> =>
   offer(await taskInput(), perform);
 

@@ -7,13 +7,14 @@ import { flatten, type PlanGraph, withDescendants } from "../plan/graph.js";
 import { isAction } from "../plan/plan.js";
 import { failure, quote, Refusal, someOf } from "../plan/refusal.js";
 import type { Submission } from "../store/stored-task.js";
-import { Project } from "./compile.js";
 import type { RunHooks } from "./drive.js";
 import { suggest } from "./errors.js";
 import { findFollowed } from "./follow.js";
 import { taskKeys, withStore } from "./lookup.js";
 import { checkInput, placeOf } from "./operation.js";
-import { prepare, runInput, runPrepared } from "./run.js";
+import { prepare, runInput } from "./prepare.js";
+import { Project } from "./project.js";
+import { runPrepared } from "./run.js";
 import type { Summary } from "./summary.js";
 
 const { inputs, concurrency, expect, unlocked } = runInput.shape;

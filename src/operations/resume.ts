@@ -5,7 +5,7 @@ import { BUDGET_UNITS, type Budget } from "../plan/budget.js";
 import { repetitionOf } from "../plan/copies.js";
 import { graphOf, withEnclosing } from "../plan/graph.js";
 import type { Step } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure, Refusal } from "../plan/refusal.js";
 import { stepsToRedo } from "../scheduler/rollback.js";
 import { stepsToReopen } from "../scheduler/rules.js";
 import { hasEnded } from "../scheduler/state.js";
@@ -79,10 +79,9 @@ export async function resume(raw: ResumeInput, hooks: RunHooks = {}): Promise<Su
     const row = findTask(store, place, input.task);
     const lock = await store.own(row.id);
     if (!lock)
-      throw new Refusal(
+      throw failure(
         `task ${row.id} is running in another process`,
         `follow it with \`horde watch ${row.id}\`, or stop it with \`horde cancel\``,
-        "failed",
       );
     try {
       const task = loadTask(store, row);

@@ -10,8 +10,10 @@ export function checkExpectedHash(hash: string, expected: string | undefined): v
 }
 
 export async function uncommittedWarning(repository: Repository): Promise<string[]> {
-  // Templates and settings are read from the checkout and pinned, so they are not left out.
-  const files = (await repository.uncommitted()).filter((path) => !/^\.horde(\/|\.toml$)/.test(path));
+  // Templates and settings are read from the checkout and pinned, so they are not left out. `.hydra/` is our own.
+  const files = (await repository.uncommitted()).filter(
+    (path) => !/^\.(horde\/|horde\.toml$|hydra\/)/.test(path),
+  );
   return files.length === 0
     ? []
     : [`the task starts from HEAD, without your uncommitted changes to ${someOf(files, 5)}`];

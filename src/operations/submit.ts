@@ -2,7 +2,9 @@ import { startOwner } from "./background.js";
 import { type Announcement, announce } from "./drive.js";
 import { withStore } from "./lookup.js";
 import { checkInput } from "./operation.js";
-import { createTask, type Prepared, prepare, type RunInput, runInput } from "./run.js";
+import type { Prepared, RunInput } from "./prepare.js";
+import { prepare, runInput } from "./prepare.js";
+import { createTask } from "./run.js";
 
 export type Submitted = { id: string } & Omit<Announcement, "task">;
 

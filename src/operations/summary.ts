@@ -1,40 +1,21 @@
-import { type AttemptRecord, outputReader, outputsOf, SUMMARY_CHARACTERS, startOf } from "../plan/attempt.js";
+import { outputReader, outputsOf } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
-import { positionOf, readingOrder, repetitionOf } from "../plan/copies.js";
+import { positionOf } from "../plan/copies.js";
 import { asText, isVariable } from "../plan/expr.js";
-import { isAction, type Json, type Kind } from "../plan/plan.js";
+import { isAction, type Json } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
-import type { SkipReason } from "../scheduler/events.js";
-import { openQuestions, type Question, questionBefore } from "../scheduler/exchange.js";
+import { openQuestions, type Question } from "../scheduler/exchange.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
-import { failedUndos, hasUndosLeft, isCompensated } from "../scheduler/rollback.js";
-import { isTerminal, type StepStatus, type TaskStatus } from "../scheduler/state.js";
-import type { Store, TaskRow } from "../store/store.js";
-import { folderOf, loadTask, type StoredTask } from "../store/stored-task.js";
+import { failedUndos, hasUndosLeft } from "../scheduler/rollback.js";
+import { isTerminal, type TaskStatus } from "../scheduler/state.js";
+import type { Store } from "../store/store.js";
+import { folderOf, type StoredTask } from "../store/stored-task.js";
 import { branchOf } from "../workspace/names.js";
-import { findForViewing } from "./follow.js";
-import { type TaskInput, taskInput, withStore } from "./lookup.js";
-import { checkInput, placeOf } from "./operation.js";
+import type { TaskInput } from "./lookup.js";
+import type { StepSummary } from "./step-summary.js";
+import { stepSummaries } from "./step-summary.js";
+import { taskView } from "./task-view.js";
 import { fleetWarnings } from "./temporal/warnings.js";
-
-export interface StepSummary {
-  name: string;
-  /** A step that repeats is listed, and then each of its copies. An inclusion is listed only if its condition failed. */
-  kind: Kind | "loop" | "for_each" | "inclusion" | "group";
-  state: StepStatus | "interrupted" | "compensated";
-  reason: SkipReason | null;
-  /** Interrupted and cancelled attempts do not count. */
-  attempts: number;
-  accepted: boolean | null;
-  /** Its first 400 characters. */
-  result: string | null;
-  /** Set if there is more, which `inspect` has. */
-  result_cut?: true;
-  error: string | null;
-  /** In a rerun: the task whose work stands for this step, or else why it ran again. */
-  reused_from?: string;
-  rerun_reason?: string;
-}
 
 export interface Summary {
   task: string;
@@ -71,76 +52,6 @@ export interface Summary {
     reason: string | null;
   };
   warnings: string[];
-}
-
-/** The task as a reader sees it: without a live owner, nothing in it is running. */
-export function readTask(store: Store, row: TaskRow): StoredTask {
-  // Asked first: an owner writes its last event before it lets go.
-  const hasOwner = store.hasOwner(row.id);
-  const task = loadTask(store, row);
-  if (task.state.status === "running" && !task.submission.temporal && !hasOwner && !store.hasOwner(row.id))
-    task.state.status = "interrupted";
-  return task;
-}
-
-export function attemptState(
-  { state }: StoredTask,
-  attempt: AttemptRecord,
-): AttemptRecord["state"] | "waiting" {
-  if (
-    attempt.state === "running" &&
-    state.steps.some((step) => step.status === "waiting" && step.attempts.at(-1) === attempt)
-  )
-    return "waiting";
-  return attempt.state === "running" && state.status !== "running" ? "interrupted" : attempt.state;
-}
-
-export const counts = ({ state }: AttemptRecord): boolean => state !== "interrupted" && state !== "cancelled";
-
-export function stepSummaries(task: StoredTask): StepSummary[] {
-  return readingOrder(task.graph).flatMap((at) => {
-    const [step, state] = [task.graph.steps[at]!, task.state.steps[at]!];
-    const repetition = repetitionOf(step);
-    const isListed = task.graph.plan.folder ? step.name : isAction(step) || repetition;
-    if (!isListed && state.error === undefined && !(isAction(step) && state.status === "failed")) return [];
-    const [last, deciding] = [state.attempts.at(-1), decidingAttempt(state)];
-    const result = deciding?.result?.result === undefined ? undefined : asText(deciding.result.result);
-    const start = result === undefined ? null : startOf(result, SUMMARY_CHARACTERS);
-    // With a blob, the journal itself has only the start.
-    const isCut =
-      start !== null && (start !== result || (deciding!.result_blob && start.length >= SUMMARY_CHARACTERS));
-    const isAsking = state.status === "pending" && questionBefore(task.state, step.id)?.step === step.id;
-    const wasInterrupted =
-      task.state.status === "interrupted" &&
-      (last ? attemptState(task, last) === "interrupted" : state.status === "running");
-    return {
-      name: step.id,
-      kind: isAction(step)
-        ? step.do.kind
-        : repetition?.each
-          ? "for_each"
-          : repetition
-            ? "loop"
-            : step.name
-              ? "group"
-              : "inclusion",
-      state: isAsking
-        ? "waiting"
-        : wasInterrupted
-          ? "interrupted"
-          : isCompensated(task.graph, task.state, at)
-            ? "compensated"
-            : state.status,
-      reason: state.reason ?? null,
-      attempts: state.attempts.filter(counts).length,
-      accepted: deciding ? deciding.state === "succeeded" : null,
-      result: start,
-      result_cut: isCut ? true : undefined,
-      error: state.error || (state.status !== "skipped" && !last?.paused && last?.error) || null,
-      reused_from: deciding?.reused_from,
-      rerun_reason: state.attempts.find((attempt) => attempt.rerun_reason)?.rerun_reason,
-    };
-  });
 }
 
 function deliveryOf(store: Store, { graph, state }: StoredTask): Summary["delivery"] {
@@ -218,19 +129,6 @@ export function summaryOf(store: Store, task: StoredTask, alsoWarned: string[] =
     budget: Object.keys(state.budget).length > 0 ? { limits: state.budget, spent: state.spent } : undefined,
     delivery: deliveryOf(store, task),
     warnings,
-  };
-}
-
-/** Makes an operation of a view of one task. */
-export function taskView<T>(
-  view: (store: Store, task: StoredTask, env: NodeJS.ProcessEnv) => T,
-): (input: TaskInput) => Promise<Awaited<T>> {
-  return async (raw): Promise<Awaited<T>> => {
-    const input = checkInput(taskInput, raw);
-    const place = placeOf(input);
-    return await withStore(place, async (store) =>
-      view(store, readTask(store, await findForViewing(store, place, input.task)), place.env),
-    );
   };
 }
 

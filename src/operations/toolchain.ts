@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isTable } from "../formats/table.js";
+import { isTable } from "../formats/is-table.js";
 import { readTextFile, withoutBom } from "../formats/text-file.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 

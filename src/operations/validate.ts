@@ -12,9 +12,10 @@ import type { GroupStep } from "../plan/plan.js";
 import { isAction, isBranch, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { controlAround } from "../plan/written.js";
-import { EXAMPLE_OBJECTIVE, Project, templateKey, valueKeys } from "./compile.js";
 import { lockedPins, lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
+import { Project } from "./project.js";
+import { EXAMPLE_OBJECTIVE, templateKey, valueKeys } from "./values.js";
 
 export const validateInput = z.strictObject({
   ...placeKeys,
@@ -54,7 +55,7 @@ export interface Validation {
 
 const NO_PLAN = { plan_hash: null, pins: {}, outputs: {}, steps: [] };
 
-export function plannedSteps(plan: Plan): PlannedStep[] {
+function plannedSteps(plan: Plan): PlannedStep[] {
   const graph = graphOf(plan);
   const isPlain = plan.steps.every((step) => step.if === undefined && !repetitionOf(step));
   return flatten(graph).map(({ step, needs }) => {

@@ -1,4 +1,5 @@
 /** Compiling a YAML file, with the values that its flags give. */
+
 import { dirname, resolve } from "node:path";
 import { isError, locateAll } from "../compiler/diagnostic.js";
 import { displayPath, readTextFile, withoutBom } from "../formats/text-file.js";
@@ -6,10 +7,11 @@ import { type CompiledWorkflow, compileWorkflow, readVariableFile } from "../for
 import type { Json } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { toolNames } from "../settings/tools.js";
-import type { Project, Values } from "./compile.js";
 import { InvalidFiles } from "./errors.js";
 import type { Place } from "./operation.js";
 import { parseArgs, refuseIfTooDeep } from "./parse-args.js";
+import type { Project } from "./project.js";
+import type { Values } from "./values.js";
 
 const DEEPEST_ARGS = 64;
 

@@ -6,7 +6,7 @@ export type Tool = (typeof TOOLS)[number];
 export const OUTPUT_TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"] as const;
 export type OutputType = (typeof OUTPUT_TYPES)[number];
 
-export const DEFAULT_ROLE = "worker";
+const DEFAULT_ROLE = "worker";
 
 /** The app of an environment step, and its test. A plan leaves defaults out. */
 export interface Environment {

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { BUDGET_UNITS } from "./budget.js";
 import { fits } from "./fits.js";
 import { CLEANUPS, OPERATORS, OUTCOMES, PLAN_KINDS, type Plan, WORKSPACE_KINDS } from "./plan.js";
-import { Refusal } from "./refusal.js";
+import { failure } from "./refusal.js";
 
 const names = z.array(z.string());
 const texts = z.record(z.string(), z.string());
@@ -112,9 +112,5 @@ export function parsePlan(bytes: string): Plan {
   if (fits(outline, data) && (data as Plan).steps.every((each) => fits(step, each))) return data as Plan;
   const issue = plan.safeParse(data).error!.issues[0]!;
   const where = [...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys : [])].join(".");
-  throw new Refusal(
-    `this version of horde does not know "${where}" in the stored plan`,
-    "upgrade horde",
-    "failed",
-  );
+  throw failure(`this version of horde does not know "${where}" in the stored plan`, "upgrade horde");
 }

@@ -1,7 +1,7 @@
 import type { Environment } from "minijinja-js";
 import { LongValues } from "./long-values.js";
 import type { Json } from "./plan.js";
-import { Refusal } from "./refusal.js";
+import { failure } from "./refusal.js";
 
 /** Instructions for one rendering. A loop that needs more would hold up every other step. */
 const FUEL = 20_000_000;
@@ -48,7 +48,7 @@ export async function loadTemplates(variableOf: (name: string) => string | undef
       const cause = (error as Error).message
         .split("\n")[0]!
         .replace(/\(in <string>:(\d+)\)$/, "(in its line $1)");
-      throw new Refusal(`a template failed: ${cause}`, "correct the template, or what it is given", "failed");
+      throw failure(`a template failed: ${cause}`, "correct the template, or what it is given");
     }
   };
   return {

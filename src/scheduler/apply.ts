@@ -3,7 +3,7 @@ import type { AttemptId } from "../plan/attempt.js";
 import { addCopy } from "../plan/copies.js";
 import type { PlanGraph } from "../plan/graph.js";
 import type { ActionStep } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { addUndo, canBeUndone, undoOf } from "../plan/undo.js";
 import { charge } from "./budget.js";
 import type { Event } from "./events.js";
@@ -225,10 +225,9 @@ export function applyEvent(graph: PlanGraph, state: TaskState, event: Event): vo
     case "step.budget_exhausted":
       break;
     default:
-      throw new Refusal(
+      throw failure(
         `the journal holds a "${(event as Event).kind}" event, which this version does not know`,
         "upgrade horde",
-        "failed",
       );
   }
 }

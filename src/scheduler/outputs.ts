@@ -3,7 +3,7 @@ import { bodyOf, positionOf } from "../plan/copies.js";
 import { evaluate, INTERNAL, isRef, isVariable, leavesOf, reach, refName } from "../plan/expr.js";
 import type { PlanGraph } from "../plan/graph.js";
 import type { Expr, GroupStep, Json, OutputRef } from "../plan/plan.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import type { StepState, TaskState } from "./state.js";
 import { heldIn, ownVariables } from "./variables.js";
 
@@ -82,10 +82,9 @@ export function lookUp(
   if (!attempt) return undefined;
   const name = ref.path.join(".");
   if (attempt.overflowed?.some((field) => field === name || field.startsWith(`${name}.`))) {
-    throw new Refusal(
+    throw failure(
       `${refName(ref)} is larger than 8 MiB`,
       `have ${ref.step} write it to a file, or print less`,
-      "failed",
     );
   }
   const fields: Outputs = {
@@ -116,9 +115,5 @@ export function readOutput(
   const value = lookUp(graph, state, ref, load, reader);
   if (value !== undefined || isVariable(ref)) return value;
   if (state.steps[positionOf(graph, ref.step) ?? -1]?.status !== "succeeded") return "";
-  throw new Refusal(
-    `missing output ${refName(ref)}`,
-    `see what ${ref.step} gave with \`horde inspect\``,
-    "failed",
-  );
+  throw failure(`missing output ${refName(ref)}`, `see what ${ref.step} gave with \`horde inspect\``);
 }

@@ -14,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import type { Blobs } from "../plan/attempt.js";
 import { contentHash } from "../plan/hash.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 
 function flush(path: string): void {
   const descriptor = openSync(path, "r");
@@ -66,11 +66,7 @@ export class BlobStore implements Blobs {
     const bytes = this.has(hash) ? readFileSync(this.pathOf(hash)) : undefined;
     if (bytes && contentHash(bytes) === hash) return bytes.toString();
     const fault = bytes ? "does not match its hash: it was changed or damaged" : "is missing";
-    throw new Refusal(
-      `the stored content ${hash} ${fault}`,
-      `restore ${this.pathOf(hash)} from a backup`,
-      "failed",
-    );
+    throw failure(`the stored content ${hash} ${fault}`, `restore ${this.pathOf(hash)} from a backup`);
   }
 
   #draft(): string {

@@ -1,15 +1,14 @@
 import type { Database } from "better-sqlite3";
-import { Refusal } from "../plan/refusal.js";
+import { failure, type Refusal } from "../plan/refusal.js";
 
 export const codeOf = (error: unknown): string => String((error as { code?: string } | undefined)?.code);
 
 export const isCorruption = (error: unknown): boolean => /^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(error));
 
 export const damaged = (path: string, cause: string): Refusal =>
-  new Refusal(
+  failure(
     `the store ${path} is damaged: ${cause}`,
     "restore it from a backup, or move the data folder aside to start afresh; your branches are not affected",
-    "failed",
   );
 
 export function checkPages(database: Database): void {

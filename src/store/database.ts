@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
-import { messageOf, Refusal } from "../plan/refusal.js";
+import { failure, messageOf } from "../plan/refusal.js";
 import { codeOf, damaged, isCorruption } from "./damage.js";
 
 const BUSY_MS = 60_000;
@@ -138,10 +138,9 @@ export function vetDatabase(
   try {
     const format = formatOf(database);
     if (format > FORMAT) {
-      throw new Refusal(
+      throw failure(
         `${path} was written by a newer horde (store format ${format})`,
         "upgrade horde, or choose another --data-dir",
-        "failed",
       );
     }
     if (format > 0) inspect(database, bytes);

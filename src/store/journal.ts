@@ -1,5 +1,5 @@
 import type { Database } from "better-sqlite3";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import type { Event } from "../scheduler/events.js";
 import { isTerminal, type TaskStatus } from "../scheduler/state.js";
 
@@ -34,10 +34,9 @@ export class Journal {
     this.#append = database.transaction((events: readonly Event[], status: TaskStatus) => {
       let seq = last.get(task) as number;
       if (seq > (this.#written ?? seq))
-        throw new Refusal(
+        throw failure(
           "another process has taken the task over, since its lock file was deleted",
           "follow it with `horde watch`",
-          "failed",
         );
       for (const event of events) {
         const {

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "better-sqlite3";
-import { messageOf, Refusal } from "../plan/refusal.js";
+import { failure, messageOf, Refusal } from "../plan/refusal.js";
 import type { TaskStatus } from "../scheduler/state.js";
 import { BlobStore } from "./blobs.js";
 import { checkPages, codeOf, damaged, neededBlobs } from "./damage.js";
@@ -78,10 +78,9 @@ export class Store {
   /** An open store goes on taking writes after it has been deleted, and nobody would ever read them. */
   refuseIfGone(): void {
     if (statSync(this.#database.name, { throwIfNoEntry: false })?.ino === this.#inode) return;
-    throw new Refusal(
+    throw failure(
       `the data folder ${this.directory} was deleted or replaced while it was in use`,
       "its tasks cannot be resumed, but what they had finished is on their horde/ branches; go on from one with --base",
-      "failed",
     );
   }
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { AttemptId, Landing } from "../plan/attempt.js";
 import { isWithin } from "../plan/paths.js";
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { checkoutsOf, hasReftable } from "./checkouts.js";
 import { GitError } from "./git.js";
 import { attemptRef, branchOf, refsOf } from "./names.js";
@@ -97,7 +97,7 @@ export class TaskBranch extends Branch {
     if (tip === undefined) return this.create();
     if (!(await this.repository.isAncestor(this.head, tip))) {
       const hint = `keep your version under another name, restore it with \`git branch -f ${this.#name} ${this.head}\`, then resume`;
-      throw new Refusal(`the branch ${this.#name} no longer holds the task's commits`, hint, "failed");
+      throw failure(`the branch ${this.#name} no longer holds the task's commits`, hint);
     }
     this.head = tip;
   }
@@ -108,12 +108,11 @@ export class TaskBranch extends Branch {
       (folder) => !isWithin(folder, this.poolDirectory),
     );
     if (checkout === undefined) return;
-    throw new Refusal(
+    throw failure(
       `the branch ${this.#name} is checked out in ${checkout}`,
       existsSync(checkout)
         ? "run `git switch --detach` there, then resume the task"
         : "that folder is gone, so run `git worktree prune`, then resume the task",
-      "failed",
     );
   }
 
@@ -143,10 +142,9 @@ export class TaskBranch extends Branch {
     const tip = await this.repository.find(this.#ref);
     if (tip === head || (tip && (await this.repository.isAncestor(head, tip)))) return;
     if (tip && !(await this.repository.isAncestor(tip, head)))
-      throw new Refusal(
+      throw failure(
         `the branch ${this.#name} got other commits while the task ran`,
         `keep them under another name with \`git branch -m ${this.#name} NEW-NAME\`, then try again`,
-        "failed",
       );
     await this.refuseIfCheckedOut();
     await this.repository.updateRefs([{ ref: this.#ref, to: head, expected: tip }]);
@@ -168,10 +166,9 @@ export class TaskBranch extends Branch {
       .updateRefs([{ ref: this.#ref, to: commit, expected: head }, ...kept])
       .catch(async (error) => {
         if (!(error instanceof GitError) || (await repository.find(this.#ref)) === head) throw error;
-        throw new Refusal(
+        throw failure(
           `the branch ${this.#name} was moved or deleted while the task ran`,
           "resume the task to go on from where the branch is now",
-          "failed",
         );
       });
     this.head = commit;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { quote, Refusal } from "../plan/refusal.js";
+import { failure, quote, Refusal } from "../plan/refusal.js";
 import type { Env } from "../process/environment.js";
 import { type Change, parseChanges, RAW_DIFF } from "./changes.js";
 import { decode, Git, GitError, PREVIOUS_OUTPUT } from "./git.js";
@@ -48,8 +48,7 @@ export class Repository {
   ) {}
 
   static async open(root: string, hostEnv: NodeJS.ProcessEnv): Promise<Repository> {
-    if (!existsSync(root))
-      throw new Refusal(`the repository ${root} is gone`, "move it back to that path", "failed");
+    if (!existsSync(root)) throw failure(`the repository ${root} is gone`, "move it back to that path");
     const git = Git.in(root, hostEnv);
     try {
       const [commonDirectory, identity] = await Promise.all([

@@ -1,4 +1,4 @@
-import { Refusal } from "../plan/refusal.js";
+import { failure } from "../plan/refusal.js";
 import { decode, GitError } from "./git.js";
 import { branchOf } from "./names.js";
 import type { Repository } from "./repository.js";
@@ -36,10 +36,9 @@ async function signedCopy({ git }: Repository, commit: string, copies: Map<strin
     );
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    throw new Refusal(
+    throw failure(
       `commit.gpgsign is set, and git could not sign: ${error.stderr}`,
       "unlock your key so that `git commit -S` works, then resume the task",
-      "failed",
     );
   }
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { Project } from "../../src/operations/compile.js";
 import { placeOf } from "../../src/operations/operation.js";
+import { Project } from "../../src/operations/project.js";
 import { canonicalJson } from "../../src/plan/hash.js";
 import { parsePlan } from "../../src/plan/parse.js";
 import { actionOf, Folder, withSteps } from "./folder.js";

@@ -8,7 +8,7 @@ import { fileOf, toml, USER_SETTINGS, withSkills, withSteps } from "./folder.js"
 /** Lock files hold these. If one changes, give the built-in a new version: never edit a line, replace it. */
 const RELEASED_PINS = {
   "builtin:fix-round@1.0.0": "50e65ddbcd7c1e1f97bc60723c6029e100a13b4beaaa8f9770814fe23820b303",
-  "each-package@1.0.0": "55f39f4fd81fb464c6fd3ee8dded6cdb99c597bf692890a2948592c5c7e6a465",
+  "each-package@1.1.0": "5e0ba4661589a3ac8af29551886fe663282cd4d160ffcd4d4294c133c49e6d2b",
   "fix-until-green@1.0.0": "7ddcf64d006d0ecf3ea2f3f764229c893875b75577f7a23c226b877c9fdf4615",
   "github-actions@1.0.0": "536df369ff54b63f8a9d4319862282b17052a8bf60cab497a23e2c606e2fd10b",
   "nextjs@1.0.0": "8e6db340aa6bc22c4f0cd7c3c3694d55b5431a2121488c30f93e1164e14ae610",

@@ -109,10 +109,21 @@ test.each(["kill", "cancel"])("loops nest in items, and survive a %s", async (en
 });
 
 test("each-package gives each package an agent and a scope", async () => {
-  const project = new Project({ "packages/a/package.json": "{}", "packages/b c/package.json": "{}" });
+  const project = new Project({
+    "package.json": "{}",
+    "packages/a/package.json": "{}",
+    "packages/b c/package.json": "{}",
+  });
   project.agent("change[0]", `echo x > packages/a/new; ${reply()}`);
   project.agent("change[1]", `echo x > 'packages/b c/new'; ${reply()}`);
-  const summary = await project.json(["run", "each-package", "--objective", "add a file"]);
+  const summary = await project.json([
+    "run",
+    "each-package",
+    "--objective",
+    "add a file",
+    "--input",
+    "manifests=**/package.json",
+  ]);
   expect(project.tree(summary.branch).filter((file) => file.endsWith("new"))).toHaveLength(2);
   expect(summary.outputs).toEqual({ result: ["done", "done"] });
 });

@@ -1,7 +1,7 @@
 import { attest, audit } from "../../operations/auditing/audit.js";
 import { publish } from "../../operations/publish.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { writeJson, writeLines } from "../output.js";
+import { printLines, writeLines } from "../output.js";
 import { counted, plain } from "../terminal.js";
 import { auditLines } from "../views/audit.js";
 import { shortId } from "../views/states.js";
@@ -15,7 +15,7 @@ export const auditCommand: Handler = async (invocation) => {
     task: invocation.text("task"),
   };
   if (invocation.flag("attest")) {
-    writeJson(JSON.stringify(await attest(input), null, 2));
+    printLines([JSON.stringify(await attest(input), null, 2)]);
     return EXIT.fine;
   }
   const result = await audit(input);

@@ -1,7 +1,7 @@
 import { InvalidFiles, Refusal } from "../../operations/errors.js";
 import { callOperation, operationsFor } from "../../operations/registry.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { isOnTerminal, writeJson, writeResult } from "../output.js";
+import { isOnTerminal, printLines, writeResult } from "../output.js";
 import { plain } from "../terminal.js";
 
 async function argumentsOf(given = "{}"): Promise<unknown> {
@@ -22,7 +22,7 @@ export const callCommand: Handler = async (invocation) => {
   const { env } = process;
   if (name === undefined) {
     const listed = [...(await operationsFor(env))].map(([name, { description }]) => ({ name, description }));
-    writeJson(JSON.stringify(listed, null, 2));
+    printLines([JSON.stringify(listed, null, 2)]);
     return EXIT.fine;
   }
   try {

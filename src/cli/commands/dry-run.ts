@@ -1,5 +1,5 @@
 import { dryRun } from "../../operations/dry-run.js";
-import type { RunInput } from "../../operations/run.js";
+import type { RunInput } from "../../operations/prepare.js";
 import { colorsFor } from "../colors.js";
 import { EXIT, type Invocation } from "../invocation.js";
 import { writeLines } from "../output.js";

@@ -1,6 +1,6 @@
 import { list, listAsJson } from "../../operations/list.js";
 import { EXIT, type Handler } from "../invocation.js";
-import { writeJson } from "../output.js";
+import { printLines } from "../output.js";
 import { brief, fittedTable, plain } from "../terminal.js";
 import { painted, shortId } from "../views/states.js";
 
@@ -12,7 +12,7 @@ function localMinute(unixSeconds: number): string {
 export const listCommand: Handler = async (invocation) => {
   const input = { ...invocation.place, limit: invocation.number("limit") };
   if (invocation.wantsJson) {
-    writeJson(await listAsJson(input));
+    printLines([await listAsJson(input)]);
     return EXIT.fine;
   }
   const tasks = await list(input);

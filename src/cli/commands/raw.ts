@@ -11,9 +11,9 @@ export const logsCommand: Handler = async (invocation) => {
   const decoder = new StringDecoder();
   const write = (chunk: Uint8Array): Promise<void> =>
     new Promise((resolve) => {
-      // Nobody is reading any more, as after `| head`.
+      // Nobody is reading any more, as after `| head`. Any other error is reported first, and sets the code.
       stdout.write(stdout.isTTY ? plain(decoder.write(chunk)) : chunk, (error) =>
-        error ? process.exit(EXIT.fine) : resolve(),
+        error ? setImmediate(() => process.exit(EXIT.fine)) : resolve(),
       );
     });
   const options = {

@@ -1,8 +1,9 @@
 import { runInBackground } from "../../operations/background.js";
 import { cancel } from "../../operations/cancel.js";
 import { quote, Refusal } from "../../operations/errors.js";
+import type { RunInput } from "../../operations/prepare.js";
 import { resume } from "../../operations/resume.js";
-import { type RunInput, run } from "../../operations/run.js";
+import { run } from "../../operations/run.js";
 import { submit } from "../../operations/submit.js";
 import { inForeground, printAnnouncement, stopSignal } from "../foreground.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../operations/errors.js";
 import { type Validation, validate } from "../../operations/validate.js";
 import { EXIT, type Handler, type Invocation } from "../invocation.js";
-import { writeLines } from "../output.js";
+import { printLines, writeLines } from "../output.js";
 import { version } from "../version.js";
 
 const differsFromLock = ({ ok, diagnostics }: Validation): boolean =>
@@ -14,8 +14,7 @@ async function show(validation: Validation, invocation: Invocation): Promise<voi
   if (differsFromLock(validation)) writeLines(process.stderr, ["With --locked, the lock file must match."]);
   if (format === "github" || format === "sarif") {
     const { githubLines, sarifOf } = await import("../views/annotations.js");
-    writeLines(
-      process.stdout,
+    printLines(
       format === "github"
         ? githubLines(diagnostics)
         : [JSON.stringify(sarifOf(diagnostics, version()), null, 2)],

@@ -1,7 +1,8 @@
 import { Refusal, someOf } from "../../operations/errors.js";
 import { type ChangedFile, changedFiles } from "../../operations/inspect.js";
 import { metrics } from "../../operations/metrics.js";
-import type { StepSummary, Summary } from "../../operations/summary.js";
+import type { StepSummary } from "../../operations/step-summary.js";
+import type { Summary } from "../../operations/summary.js";
 import type { Invocation } from "../invocation.js";
 import { brief, type Colors, columnsOf, counted, duration, plain, table } from "../terminal.js";
 import { markOf, painted, shortId, spending } from "./states.js";

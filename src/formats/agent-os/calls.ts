@@ -1,4 +1,5 @@
 /** What an agent or a tool is given. */
+
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import { unknownRole } from "../../compiler/roles.js";
 import { keepValuesAsData } from "../../compiler/shell/argv.js";
@@ -8,7 +9,7 @@ import { suggest } from "../../plan/nearest.js";
 import type { Expr, Json } from "../../plan/plan.js";
 import { quote } from "../../plan/refusal.js";
 import { CODE_TOOLS, type CodeTool, isCodeTool } from "../../plan/tools.js";
-import { missingKey, unknownKey } from "../table.js";
+import { missingKey, unknownKey } from "../findings.js";
 import { given, op } from "../yaml/lowering.js";
 import type { WrittenSchema } from "./output-schemas.js";
 import { isTemplate, type Locals, type Texts } from "./texts.js";

@@ -1,10 +1,11 @@
 /** The files of an agent-os project that only the server reads: the harness registry and the tokens. */
+
 import { existsSync } from "node:fs";
 import { join, parse } from "node:path";
 import * as z from "zod/mini";
 import type { Problem } from "../../compiler/diagnostic.js";
 import { quote } from "../../plan/refusal.js";
-import { isTable } from "../table.js";
+import { isTable } from "../is-table.js";
 import { displayPath, readTextFile } from "../text-file.js";
 import { parseYaml } from "../yaml/document.js";
 import { flag, jsonMapping, list, name, readMapping, text } from "../yaml/values.js";

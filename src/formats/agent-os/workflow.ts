@@ -1,7 +1,9 @@
 /** An agent-os file as its author meant it: keys checked, and defaults left out. */
+
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import { quote } from "../../plan/refusal.js";
-import { isTable, missingKey } from "../table.js";
+import { missingKey } from "../findings.js";
+import { isTable } from "../is-table.js";
 import { type Read, readMapping, withoutDefaults } from "../yaml/values.js";
 import {
   CHECK_KEYS,

@@ -1,7 +1,8 @@
 /** A Hydra file as its author meant it: keys checked, and `defaults` applied. */
+
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
 import { quote } from "../../plan/refusal.js";
-import { isTable } from "../table.js";
+import { isTable } from "../is-table.js";
 import type { YamlDocument } from "../yaml/document.js";
 import { type Read, readMapping, withoutDefaults } from "../yaml/values.js";
 import { inputText } from "./inputs.js";

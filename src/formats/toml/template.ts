@@ -1,7 +1,9 @@
 import type { Report } from "../../compiler/diagnostic.js";
 import { notAChoice } from "../../compiler/expand.js";
 import type { InputSpec, Loaded } from "../../compiler/template.js";
-import { isTable, missingKey, readTable, readValue, unreadKeys } from "../table.js";
+import { missingKey } from "../findings.js";
+import { isTable } from "../is-table.js";
+import { readTable, readValue, unreadKeys } from "../table.js";
 import type { TomlDocument } from "./document.js";
 import { promptReader } from "./prompt-file.js";
 import { anyTable, inputKeys, inputList, inputName, templateKeys } from "./schema.js";

@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
 import type { Finding, KeyPath, Report } from "../../compiler/diagnostic.js";
-import { isTable, missingKey, readTable } from "../table.js";
+import { missingKey } from "../findings.js";
+import { isTable } from "../is-table.js";
+import { readTable } from "../table.js";
 import type { TomlDocument } from "./document.js";
 
 const text = z.string().check(z.minLength(1));

@@ -1,6 +1,6 @@
 import type { Node } from "yaml";
 import type { Finding, KeyPath, Problem, Report, Site, Source } from "../../compiler/diagnostic.js";
-import { isTable } from "../table.js";
+import { isTable } from "../is-table.js";
 import { positionAt, type Range, sourceOf, type TextFile, withoutBom } from "../text-file.js";
 import { inYamlTerms, syntaxHint } from "./wording.js";
 

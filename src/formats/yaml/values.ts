@@ -1,7 +1,10 @@
 /** The schemas and readers that both YAML formats use. */
+
 import * as z from "zod/mini";
 import type { KeyPath, Report } from "../../compiler/diagnostic.js";
-import { isTable, missingKey, readTable, readValue, unreadKeys } from "../table.js";
+import { missingKey } from "../findings.js";
+import { isTable } from "../is-table.js";
+import { readTable, readValue, unreadKeys } from "../table.js";
 
 export const text = z.string();
 export const name = z.string().check(z.minLength(1));

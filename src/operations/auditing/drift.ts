@@ -3,8 +3,8 @@ import type { Archive } from "../../audit/archive.js";
 import type { TaskRecord } from "../../audit/record.js";
 import { BUILTIN_PREFIX } from "../../compiler/template.js";
 import type { Plan } from "../../plan/plan.js";
-import { Project } from "../compile.js";
 import type { Place } from "../operation.js";
+import { Project } from "../project.js";
 import { compileWorkflowFile } from "../workflow-files.js";
 
 interface TemplateDrift {

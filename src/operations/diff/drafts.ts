@@ -2,7 +2,7 @@ import { type Compilation, compileTemplate } from "../../compiler/compile.js";
 import { type Loaded, type Loader, OBJECTIVE, type Template } from "../../compiler/template.js";
 import { suggest } from "../../plan/nearest.js";
 import { quote, Refusal } from "../../plan/refusal.js";
-import type { Project } from "../compile.js";
+import type { Project } from "../project.js";
 
 /** A template on one side of a comparison, before it has values. */
 export interface Draft {

@@ -4,7 +4,7 @@ import { flatten, withEnclosing } from "../../plan/graph.js";
 import { isAction, isBranch } from "../../plan/plan.js";
 import { controlAround, controlText } from "../../plan/written.js";
 import type { FoundPlan } from "../plan.js";
-import { stepSummaries } from "../summary.js";
+import { stepSummaries } from "../step-summary.js";
 
 export interface Box {
   id: string;

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { type Diagnostic, isError, locateAll } from "../../compiler/diagnostic.js";
 import { filesUnder } from "../../formats/agent-os/config.js";
 import { type Harness, readHarnesses, readTokens, type Token } from "../../formats/agent-os/served.js";
-import { Project } from "../compile.js";
 import type { Place } from "../operation.js";
+import { Project } from "../project.js";
 import { hostEnvOf, REPOSITORY_FILES, userSettingsPath } from "../settings.js";
 import { readWorkflows, type ServedWorkflows } from "./workflows.js";
 

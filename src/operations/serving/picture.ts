@@ -8,7 +8,8 @@ import type { StoredTask } from "../../store/stored-task.js";
 import { type Drawing, drawingOf } from "../graph/drawing.js";
 import { findPlan } from "../plan.js";
 import { whyWaiting } from "../progress.js";
-import { attemptState, readTask, stepSummaries } from "../summary.js";
+import { attemptState, stepSummaries } from "../step-summary.js";
+import { readTask } from "../task-view.js";
 import { type Caller, runFor } from "./access.js";
 import { targetOf } from "./offering.js";
 import type { Site } from "./site.js";
@@ -86,7 +87,7 @@ function attemptsOf(task: StoredTask, waits: Map<string, Wait>): PictureAttempt[
       return {
         step,
         number,
-        state: attemptState(task, attempt),
+        state: attemptState(task, task.state.steps[at]!, attempt),
         role: role ?? null,
         model: model ?? null,
         fallback_from: roleBefore === role ? undefined : roleBefore,

@@ -1,4 +1,5 @@
 /** Tasks in the words of agent-os, whose clients read them. */
+
 import * as z from "zod/mini";
 import { owesCleanup } from "../../engine/own-workspace.js";
 import { outputReader } from "../../plan/attempt.js";
@@ -10,7 +11,9 @@ import { type Counter, type ListedRun, RUN_STATUSES, type Tally } from "../../st
 import type { StoredTask } from "../../store/stored-task.js";
 import { unixSeconds } from "../inspect.js";
 import { taskTotals } from "../metrics.js";
-import { readTask, type StepSummary, type Summary, summaryOf } from "../summary.js";
+import type { StepSummary } from "../step-summary.js";
+import { type Summary, summaryOf } from "../summary.js";
+import { readTask } from "../task-view.js";
 import { type Caller, runFor } from "./access.js";
 import type { Site } from "./site.js";
 

@@ -1,13 +1,14 @@
 /** The workflows of all three formats that a repository serves, each under one name. */
+
 import { existsSync, realpathSync } from "node:fs";
 import { type Diagnostic, isError, locateAll, type Problem } from "../../compiler/diagnostic.js";
 import { OBJECTIVE, type Triggers } from "../../compiler/template.js";
 import { filesIn, nameOf } from "../../formats/agent-os/config.js";
 import { topKeys } from "../../formats/agent-os/schema.js";
-import { isTable } from "../../formats/table.js";
+import { isTable } from "../../formats/is-table.js";
 import { displayPath, sourceOf } from "../../formats/text-file.js";
 import { quote } from "../../plan/refusal.js";
-import type { Project } from "../compile.js";
+import type { Project } from "../project.js";
 import { compileWorkflowFile } from "../workflow-files.js";
 
 export interface Workflow {

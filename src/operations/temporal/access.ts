@@ -11,6 +11,7 @@ import { hostEnvOf, userSettingsPath, validSettings } from "../settings.js";
 export type Fleet = NonNullable<Submission["temporal"]>;
 
 const PACKAGES = ["client", "worker", "workflow", "activity"].map((name) => `@temporalio/${name}@^1.28`);
+const IS_GLOBAL = import.meta.dirname.includes("/lib/node_modules/");
 const DEFAULT_PORT = 7233;
 
 /** For the import of a module that uses Temporal's packages. */
@@ -25,7 +26,7 @@ export async function withPackages<T>(load: () => Promise<T>, isWorker = false):
       throw error;
     throw new Refusal(
       `--temporal needs Temporal's packages, which horde does not install by itself`,
-      `install them beside horde, with -g if it is global: npm install ${PACKAGES.slice(0, isWorker ? undefined : 1).join(" ")}`,
+      `install them beside horde: npm install ${IS_GLOBAL ? "-g " : ""}${PACKAGES.slice(0, isWorker ? undefined : 1).join(" ")}`,
     );
   }
 }

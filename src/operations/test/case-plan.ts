@@ -5,7 +5,8 @@ import type { TomlDocument } from "../../formats/toml/document.js";
 import type { TestCase } from "../../formats/toml/test-case.js";
 import { graphOf, type PlanGraph } from "../../plan/graph.js";
 import { Refusal } from "../../plan/refusal.js";
-import { inputsOf, type Project } from "../compile.js";
+import type { Project } from "../project.js";
+import { inputsOf } from "../values.js";
 
 /** The compiler blames the template for inputs that do not fit it, and names flags. Here the case gave them. */
 function inCase(problem: Problem, { source }: TomlDocument, given: string[]): Problem {
