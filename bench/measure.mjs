@@ -6,6 +6,9 @@ import Database from "better-sqlite3";
 
 export const HORDE = process.env.HORDE_UNDER_TEST ?? join(import.meta.dirname, "../dist/cli/horde.cjs");
 
+// Each process that is started in the background is stopped at the exit.
+process.setMaxListeners(0);
+
 export const scratch = realpathSync(mkdtempSync(join(tmpdir(), "horde-bench-")));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 

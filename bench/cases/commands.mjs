@@ -23,7 +23,7 @@ function* thousand() {
     contenders.map((command) => () => timed(command, { cwd }).ms),
   );
   for (const [at, [peer, bar]] of [["wireit", 0.75], ["go-task"], ["make"]].entries())
-    yield { name: "1,000 commands, four at a time", ours, peer, theirs: theirs[at], bar };
+    yield { name: "1,000 commands in the checkout, four at a time", ours, peer, theirs: theirs[at], bar };
 }
 
 /** A chain of ten beside thirty loose steps, listed last, fills four slots for exactly ten seconds. */

@@ -45,7 +45,9 @@ function operations(cwd, task, mcp, http) {
       )
     )
       await sleep(5);
+    return http.ask(`/v1/workflows/runs/${run_id}`);
   };
+  const succeeding = (start) => async () => assert.match((await start()).status, /^(succeeded|completed)$/);
   const reading = (name, operation, key, target, path) => ({
     command: command(name, target),
     library: () => operation({ ...place, [key]: target }),
@@ -60,9 +62,9 @@ function operations(cwd, task, mcp, http) {
     audit: reading("audit", audit, "target", task, `/v1/audit?target=${task}`),
     run: {
       command: command("run", "flow"),
-      library: () => run({ ...place, template: "flow" }),
-      MCP: () => mcp.call("run", { template: "flow" }),
-      HTTP: runOverHttp,
+      library: succeeding(() => run({ ...place, template: "flow" })),
+      MCP: succeeding(async () => JSON.parse(await mcp.call("run", { template: "flow" }))),
+      HTTP: succeeding(runOverHttp),
     },
   };
 }

@@ -8,7 +8,7 @@ const simulated = (id, keys) => ({ id, kind: "simulated", instructions: `do ${id
 const OF_PLANS = [
   ["validate", "main"],
   ["graph", "main", "--format", "mermaid"],
-  ["diff", "main", "main"],
+  ["diff", "main", "simulated"],
   ["run", "main", "--dry-run"],
 ];
 const OF_TASKS = [
@@ -83,6 +83,9 @@ export function* shapes() {
   for (const [index, { name, size, commands, write }] of SHAPES.entries()) {
     const folders = [size * 10, size].map((count) => {
       const cwd = repository(`shape-${index}-${count}`, [["README.md", "start\n"]]);
+      // Half of it is committed, for `diff --base`.
+      write(cwd, count / 2);
+      timed(["sh", "-c", "git add -A && git commit -qm half"], { cwd });
       write(cwd, count);
       return cwd;
     });

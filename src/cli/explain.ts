@@ -10,6 +10,7 @@ const SYSTEM_HINTS: Record<string, string> = {
   ENOSPC: "free some disk space",
   SQLITE_FULL: "free some disk space",
   SQLITE_CORRUPT: "the store is damaged: restore it from a backup, or choose another --data-dir",
+  DEPUTY_GONE: "resume the task",
   EACCES: "check the permissions of that path",
   MODULE_NOT_FOUND:
     "better-sqlite3 was installed without its addon; let npm run its install script: npm rebuild better-sqlite3",

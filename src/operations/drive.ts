@@ -110,8 +110,10 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
   // First, since the engine masks the values in them.
   const uncopied = task.submission.temporal ? [] : await session.readCopies();
   const engine = await engineFor(session, owned, hooks.onWarning);
+  let hasBegun = false;
   try {
     warnings.push(...(await getReady(session, start)));
+    hasBegun = true;
     await engine.open?.();
     hooks.onStart?.(announce(task, { ...notices, warnings: [...notices.warnings, ...uncopied] }), () => {
       const { conditions } = engine;
@@ -124,7 +126,7 @@ export async function drive(owned: Owned, start: Start, notices: Notices, hooks:
     clearTimeout(notice);
     await engine.close?.();
     // Whoever interrupted the task knows about it.
-    if (!hooks.signal?.aborted && task.state.status !== "running") tell();
+    if (hasBegun && !hooks.signal?.aborted && task.state.status !== "running") tell();
     warnings.push(...(await Promise.all(notifications)).flat());
   }
   return summaryOf(store, task, warnings);

@@ -14,7 +14,7 @@ import { summary } from "./summary.js";
 
 /** MCP clients commonly give up after a minute. */
 const WAIT_SECONDS = 30;
-const POLL_MS = 100;
+const POLL_MS = 20;
 const LOG_BYTES = 64 * 1024;
 
 const waitKeys = { timeoutSecs: z.optional(z.number().check(z.gte(0), z.lte(86_400))) };

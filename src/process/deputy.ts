@@ -23,14 +23,14 @@ class Deputy {
   isReady = false;
   #count = 0;
   readonly #open = new Map<number, (reply: Reply) => void>();
-  readonly #idle = setTimeout(() => this.#open.size === 0 && this.#dismiss(), IDLE_MS).unref();
   // Its optimising compiler would only make it larger.
   readonly #child = spawn(process.execPath, ["--no-opt", PROGRAM], {
     cwd: "/",
-    env: {},
+    env: { ELECTRON_RUN_AS_NODE: "1" },
     detached: true,
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
+  readonly #idle = setTimeout(() => this.#open.size === 0 && this.#dismiss(), IDLE_MS).unref();
 
   constructor() {
     this.#child.on("error", () => this.#dismiss()).on("disconnect", () => this.#dismiss());
@@ -62,9 +62,10 @@ class Deputy {
   }
 
   #dismiss(): void {
-    if (deputies.delete(this)) streak = 0;
+    // Where one cannot start, neither could the next.
+    if (deputies.delete(this)) streak = this.isReady ? 0 : -Infinity;
     if (this.#child.connected) this.#child.disconnect();
-    const error = { message: "the process that started a step's command was killed; resume the task" };
+    const error = { message: "the process that started a step's command was killed", code: "DEPUTY_GONE" };
     for (const [id, resolve] of this.#open) resolve({ id, error });
   }
 }
@@ -72,14 +73,22 @@ class Deputy {
 const deputies = new Set<Deputy>();
 let streak = 0;
 
+function appoint(): void {
+  try {
+    while (deputies.size < Math.min(availableParallelism(), MOST_DEPUTIES)) deputies.add(new Deputy());
+  } catch {
+    // Without them, commands are only slower.
+    streak = -Infinity;
+  }
+}
+
 /** As `supervise`, in whichever process does that faster. */
 export async function carryOut(order: Order, stopped: Promise<void>): Promise<Ending> {
   const [leastBusy] = [...deputies].filter(({ isReady }) => isReady).sort((a, b) => a.load - b.load);
   if (leastBusy) return leastBusy.supervise(order, stopped);
   const began = Date.now();
   const ending = await supervise(order, stopped);
-  streak = Date.now() - began < BURST.eachMs ? streak + 1 : 0;
-  while (streak >= BURST.commands && deputies.size < Math.min(availableParallelism(), MOST_DEPUTIES))
-    deputies.add(new Deputy());
+  streak = Date.now() - began < BURST.eachMs ? streak + 1 : Math.min(streak, 0);
+  if (streak >= BURST.commands) appoint();
   return ending;
 }

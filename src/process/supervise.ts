@@ -58,7 +58,8 @@ function start(
   isDialogue: boolean,
 ): ChildProcess | Ending {
   const input = stdin === undefined ? [] : [openSync(stdin, "r")];
-  const descriptors = outputs.map((pipe) => openSync(pipe, constants.O_WRONLY));
+  // If the reader has been killed, this fails in place of waiting for ever. The child gets them blocking.
+  const descriptors = outputs.map((pipe) => openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK));
   try {
     const [program = "", ...args] = argv;
     return spawn(program, args, {

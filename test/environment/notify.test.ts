@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { notify } from "../../src/operations/notify.js";
 import type { Summary } from "../../src/operations/summary.js";
 import { DEFAULT_SETTINGS } from "../../src/settings/schema.js";
-import { Project } from "../support/project.js";
+import { Project, shell } from "../support/project.js";
 
 const OBJECTIVE = '007 "$(touch x)" ${a.result}';
 
@@ -94,4 +94,13 @@ test.each([
   [{ events: ["task.finishd"] }, "task.finished"],
 ])("%j warns", async (table, warning) => {
   expect(await send(table)).toEqual([expect.stringContaining(warning)]);
+});
+
+test("a resume that is refused sends nothing", async () => {
+  const project = new Project();
+  project.settings({ notify: { command: ["sh", "-c", `echo sent >> ${project.root}/sent`] } });
+  const { task, branch } = await project.run([shell("a", "false")], { code: 1 });
+  project.git("switch", "--quiet", branch);
+  expect((await project.horde("resume", task)).stderr).toContain("is checked out");
+  expect(project.lines("../sent")).toEqual(["sent"]);
 });

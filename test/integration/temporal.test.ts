@@ -1,5 +1,7 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { reply, shell, simulated, stepOf, whenFailed } from "../support/project.js";
+import { eventually, reply, shell, simulated, stepOf, whenFailed } from "../support/project.js";
 import { Fleet, serverForFile } from "./fleet.js";
 
 const server = serverForFile();
@@ -178,6 +180,26 @@ test("a file that a worker's clone lacks is named in the summary", async () => {
   const { name } = await fleet.worker();
   const { warnings } = await fleet.runThere([shell("a", "true")]);
   expect(warnings).toEqual([expect.stringContaining(`on the worker ${name}, workspace.copy names ".env"`)]);
+});
+
+test("a worker lets go of a task that has succeeded, and keeps the workspace of one that can be resumed", async () => {
+  const fleet = new Fleet(server);
+  const first = await fleet.worker();
+  await fleet.runThere([shell("a", "true")]);
+  const steps = [
+    shell("make", "echo kept > made"),
+    shell("use", "test $HORDE_ATTEMPT = 2 && cat made", { needs: ["make"] }),
+  ];
+  const { task } = await fleet.runThere(steps, { code: 1 });
+  first.child.kill();
+  await first.ended;
+  const { output, cwd } = await fleet.worker({ again: first });
+  const tasks = join(JSON.parse(output.stdout).data_dir, "tasks");
+  await eventually(
+    () =>
+      readdirSync(tasks).join() === task && fleet.git("-C", cwd, "for-each-ref", "refs/horde/transit") === "",
+  );
+  expect(stepOf(await fleet.json(["resume", task]), "use").result).toBe("kept");
 });
 
 test("each worker takes only its roles, with its own provider, and a conversation stays with one", async () => {

@@ -24,6 +24,7 @@ test("commands that a deputy starts end as others do", async () => {
   const project = new Project();
   const steps = [
     shell("prints", "echo out; echo err > /dev/stderr; echo $HORDE_STEP_ID $PWD"),
+    shell("floods", "head -c 20000000 /dev/zero >&2"),
     shell("signalled", "kill -9 $$"),
     shell("slow", "sleep 30", { timeout_seconds: 0.2 }),
     shell("leaves", "setsid sleep 30 > /dev/null 2>&1 & echo $!"),
@@ -31,6 +32,7 @@ test("commands that a deputy starts end as others do", async () => {
   ];
   const summary = await project.run([burst, ...steps.map(afterBurst)], { code: 1 });
   expect(stepOf(summary, "prints").result).toBe(`out\nprints ${project.repo}`);
+  expect(stepOf(summary, "floods").state).toBe("succeeded");
   expect(stepOf(summary, "signalled").error).toContain("was ended by SIGKILL");
   expect(stepOf(summary, "slow").error).toContain("timed out");
   expect(stepOf(summary, "missing").error).toContain("was not found");

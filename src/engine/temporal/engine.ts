@@ -18,15 +18,17 @@ import { currentRun, LOG_READER, runFileIn } from "./runs.js";
 import type { Server } from "./server.js";
 import { isUntouched, Troubles, UNTOUCHED_EVENTS } from "./troubles.js";
 
-const POLL_MS = { least: 200, most: 500 };
+const POLL_MS = 200;
 /** A first look that takes longer goes on in the background. */
 const FIRST_LOOK_MS = 5000;
+/** Mirroring a busy task must not keep origin, or a machine that also has workers, busy too. */
+const REST = { factor: 10, mostMs: 1000 };
 const GIVE_UP_MS = 600_000;
 
 /** The client's side: it starts the task's run, mirrors its journal and passes on requests. The run does not need it. */
 export class TemporalEngine implements Engine {
   readonly #troubles: Troubles;
-  readonly #looks = new Rounds<void, void>(() => this.#look());
+  readonly #looks = new Rounds((urgencies: boolean[]) => this.#look(urgencies.includes(true)));
   #post!: Post;
   #link!: Link;
   /** The length of the journal that the run started with. */
@@ -34,6 +36,7 @@ export class TemporalEngine implements Engine {
   #latest: WorkflowExecutionDescription | undefined;
   /** How far the history had come when its events were last asked for. */
   #seen = "";
+  #restsUntil = 0;
   #failingSince: number | undefined;
   /** The mirror has all that the run did. */
   #isWhole = false;
@@ -85,18 +88,16 @@ export class TemporalEngine implements Engine {
   async run(signal?: AbortSignal): Promise<void> {
     if (!this.#link) return;
     const courier = new Courier(this.session, this.#link, this.#post, {
-      catchUp: () => this.#looks.join(),
+      catchUp: () => this.#looks.join(true),
       isUntouched: () => isUntouched(this.#latest),
       trouble: () => this.#troubles.silence,
     });
     const stopListening = this.session.inbox.listen(() => courier.deliver());
     const left = new Promise((resolve) => signal?.addEventListener("abort", resolve));
     try {
-      for (let pause = POLL_MS.least; this.#goesOn && !signal?.aborted; ) {
-        const seen = this.#seen;
+      while (this.#goesOn && !signal?.aborted) {
         courier.throwIfBroken();
-        await Promise.race([this.#lookPatiently().then(() => sleep(this.#goesOn ? pause : 0)), left]);
-        pause = seen === this.#seen ? Math.min(pause * 1.2, POLL_MS.most) : POLL_MS.least;
+        await Promise.race([this.#lookPatiently().then(() => sleep(this.#goesOn ? POLL_MS : 0)), left]);
       }
     } finally {
       stopListening();
@@ -118,7 +119,7 @@ export class TemporalEngine implements Engine {
 
   async #lookPatiently(): Promise<void> {
     try {
-      await this.#looks.join();
+      await this.#looks.join(false);
       if (this.#goesOn) await this.#troubles.lookFor(this.#latest!);
       this.#failingSince = undefined;
     } catch (error) {
@@ -130,16 +131,18 @@ export class TemporalEngine implements Engine {
     }
   }
 
-  async #look(): Promise<void> {
+  async #look(isUrgent: boolean): Promise<void> {
     if (!this.#goesOn) return;
     const run = await this.#link.describe();
     this.#latest = run;
     if (!isOpen(run)) return this.#takeEnd(run);
     const mark = `${run!.runId} ${run!.historyLength}`;
-    if (mark === this.#seen || isUntouched(run)) return;
+    if (mark === this.#seen || isUntouched(run) || (!isUrgent && Date.now() < this.#restsUntil)) return;
+    const began = Date.now();
     try {
       await mirror(this.session, this.#post, await this.#link.eventsAfter(this.session.options.task.seq));
       this.#seen = mark;
+      this.#restsUntil = Date.now() + Math.min((Date.now() - began) * REST.factor, REST.mostMs);
     } catch (error) {
       if (!(error instanceof RunOver)) throw error;
     }

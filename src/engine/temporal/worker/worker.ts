@@ -105,6 +105,7 @@ export async function serveTasks(
   const running = pollers.map((poller) => poller.run());
   try {
     onReady();
+    sweepNow();
     const stopped = new Promise((resolve) =>
       signal?.aborted ? resolve(0) : signal?.addEventListener("abort", resolve),
     );

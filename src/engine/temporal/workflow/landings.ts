@@ -11,7 +11,8 @@ const PLACED_AT_ONCE = 200;
 export class Landings {
   readonly #waiting: Work[] = [];
   readonly #scope = new CancellationScope();
-  isBusy = false;
+  /** The attempts whose work is still to land. */
+  count = 0;
 
   constructor(
     private head: string,
@@ -19,8 +20,10 @@ export class Landings {
   ) {}
 
   add(work: Work): void {
+    const wasIdle = this.count === 0;
     this.#waiting.push(work);
-    if (!this.isBusy) void this.#landAll();
+    this.count += work.attempts.length;
+    if (wasIdle) void this.#landAll();
   }
 
   /** Work that has not landed yet stays under its attempts' refs. */
@@ -29,14 +32,13 @@ export class Landings {
   }
 
   async #landAll(): Promise<void> {
-    this.isBusy = true;
     while (this.#waiting.length > 0) {
       const fits = this.#waiting[0]!.base === this.head;
       const works = this.#waiting.splice(0, fits ? 1 : PLACED_AT_ONCE);
       const placed = fits ? [{ commit: works[0]!.commit }] : await this.#place(works);
+      for (const { attempts } of works) this.count -= attempts.length;
       this.tell(works.flatMap((work, at) => this.#factsOf(work, placed[at])));
     }
-    this.isBusy = false;
   }
 
   async #place(works: Work[]): Promise<Placed[]> {

@@ -36,7 +36,10 @@ export class Loop {
     this.#landings = new Landings(ledger.state.head, (facts) => this.#tell(facts));
     this.attempts = new Attempts(ledger, start, {
       ended: (...facts) => this.#tell(facts),
-      offered: (work) => this.#landings.add(work),
+      offered: (work) => {
+        this.#landings.add(work);
+        this.stir();
+      },
       stuck: (reason) => {
         this.#ending ??= { kind: "task.interrupted", reason };
         this.attempts.stop("interrupted");
@@ -85,7 +88,7 @@ export class Loop {
   }
 
   get #isQuiet(): boolean {
-    return !this.#landings.isBusy && this.#happened.length === 0 && allHandlersFinished();
+    return this.#landings.count === 0 && this.#happened.length === 0 && allHandlersFinished();
   }
 
   get #isFull(): boolean {
@@ -96,11 +99,12 @@ export class Loop {
   #decide(): number | undefined {
     const { ledger, attempts } = this;
     this.#isStirred = false;
-    const isIdle = attempts.count === 0 && !this.#landings.isBusy;
+    const isIdle = attempts.count === 0 && this.#landings.count === 0;
     const isEnding = this.#ending && isIdle && ledger.state.status === "running";
     if (isEnding)
       ledger.decide([...this.#happened.splice(0), ...this.#cutShort, this.#ending!], START_NOTHING);
-    const slots = this.#ending || this.#isFull ? 0 : this.start.slots;
+    // An attempt that is only landing has left its worker.
+    const slots = this.#ending || this.#isFull ? 0 : this.start.slots + this.#landings.count;
     // A step waits for the shared workspace on the worker that has it.
     const { starts, wakeAt } = ledger.decide(this.#happened.splice(0), { slots, sharedIsBehind: false });
     for (const at of starts) this.#launch(at);
