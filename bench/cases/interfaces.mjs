@@ -39,12 +39,7 @@ function operations(cwd, task, mcp, http) {
       timed(horde(...args), { cwd });
   const runOverHttp = async () => {
     const { run_id } = await http.ask("/v1/workflows/flow/run", { input: {} });
-    while (
-      (await http.ask("/v1/workflows/runs?limit=1&status=running")).runs.some(
-        (each) => each.run_id === run_id,
-      )
-    )
-      await sleep(5);
+    while ((await http.ask("/v1/workflows/runs?limit=1&status=running")).runs.length > 0) await sleep(5);
     return http.ask(`/v1/workflows/runs/${run_id}`);
   };
   const succeeding = (start) => async () => assert.match((await start()).status, /^(succeeded|completed)$/);

@@ -50,8 +50,11 @@ function answer(hub: Hub, { command, args }: Call): string {
 }
 
 /** A project with delivery enabled, a bare origin, and a recording stand-in for gh. */
-export async function deliveryProject(settings = {}, files?: Record<string, string>) {
-  const project = new Project(files);
+export async function deliveryProject(
+  settings = {},
+  files?: Record<string, string>,
+  project = new Project(files),
+) {
   const hub = hubFor((...args) => project.git(...args), project.path("../origin.git"));
   const executable = (file, content) => {
     chmodSync(project.write(file, content), 0o755);

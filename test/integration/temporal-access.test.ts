@@ -63,8 +63,10 @@ test("the namespace, TLS and the API key come from the user's settings, and no s
   const fleet = new Fleet(server);
   const address = await guardedAddress(fleet);
   Object.defineProperty(fleet, "flags", { value: ["--temporal", address] });
+  const pem = fleet.read("../home/.config/horde/cert.pem");
+  fleet.write("../home/.config/horde/notepad.pem", `\uFEFF${pem.replaceAll("\n", "\r\n")}`);
   const files = {
-    ca_file: "cert.pem",
+    ca_file: "notepad.pem",
     cert_file: "cert.pem",
     key_file: "key.pem",
     server_name: "temporal.test",

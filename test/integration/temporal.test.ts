@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { DELIVER, deliveryProject, WRITE } from "../delivery/stand-in.js";
 import { eventually, reply, shell, simulated, stepOf, whenFailed } from "../support/project.js";
 import { Fleet, serverForFile } from "./fleet.js";
 
@@ -200,6 +201,18 @@ test("a worker lets go of a task that has succeeded, and keeps the workspace of 
       readdirSync(tasks).join() === task && fleet.git("-C", cwd, "for-each-ref", "refs/horde/transit") === "",
   );
   expect(stepOf(await fleet.json(["resume", task]), "use").result).toBe("kept");
+});
+
+test("a worker delivers and merges", async () => {
+  const fleet = new Fleet(server);
+  fleet.git("remote", "remove", "origin");
+  rmSync(fleet.origin, { recursive: true });
+  const { hub } = await deliveryProject({ merge: true }, undefined, fleet);
+  await fleet.worker();
+  const { task, delivery, branch } = await fleet.runThere([WRITE, DELIVER]);
+  expect(delivery.outcome).toBe("merged");
+  expect(hub.git("rev-parse", "main^{tree}")).toBe(fleet.git("rev-parse", `${branch}^{tree}`));
+  expect(fleet.originRefs()).toContain(`refs/horde/records/${task}`);
 });
 
 test("each worker takes only its roles, with its own provider, and a conversation stays with one", async () => {

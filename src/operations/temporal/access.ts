@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Access, Server } from "../../engine/temporal/server.js";
+import { readTextFile, withoutBom } from "../../formats/text-file.js";
 import { messageOf, quote, Refusal } from "../../plan/refusal.js";
 import type { Submission } from "../../store/task-row.js";
 import { projectOf } from "../../workspace/exchange.js";
@@ -51,11 +51,10 @@ async function accessTo(address: string, place: Place, pinnedNamespace?: string)
   } = (await validSettings(place)).temporal ?? {};
   const inSettings = `correct [temporal] in ${userSettingsPath(place)}`;
   const read = (key: keyof typeof files): Buffer | undefined => {
-    try {
-      return files[key] === undefined ? undefined : readFileSync(resolve(place.configDir, files[key]));
-    } catch (error) {
-      throw new Refusal(`temporal.${key} cannot be read: ${messageOf(error)}`, inSettings);
-    }
+    if (files[key] === undefined) return undefined;
+    const { text, fault } = readTextFile(resolve(place.configDir, files[key]));
+    if (!fault && text.includes("-----BEGIN ")) return Buffer.from(withoutBom(text));
+    throw new Refusal(`temporal.${key}: ${fault?.message ?? "the file is not PEM"}`, inSettings);
   };
   const [ca, crt, key] = [read("ca_file"), read("cert_file"), read("key_file")];
   if (!crt !== !key) throw new Refusal("temporal.cert_file and temporal.key_file go together", inSettings);
