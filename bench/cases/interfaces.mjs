@@ -42,7 +42,7 @@ function operations(cwd, task, mcp, http) {
     while ((await http.ask("/v1/workflows/runs?limit=1&status=running")).runs.length > 0) await sleep(5);
     return http.ask(`/v1/workflows/runs/${run_id}`);
   };
-  const succeeding = (start) => async () => assert.match((await start()).status, /^(succeeded|completed)$/);
+  const succeeding = (start) => async () => assert.match((await start()).status, /^(succeeded|success)$/);
   const reading = (name, operation, key, target, path) => ({
     command: command(name, target),
     library: () => operation({ ...place, [key]: target }),
