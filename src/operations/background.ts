@@ -35,16 +35,13 @@ export async function startOwner(store: Store, place: Place, id: string, onlyFol
   });
   owner.stdout!.destroy();
   owner.unref();
-  if (!isReady)
-    throw failure(
-      `task ${id} is stored, but could not be ${isAway(store.withPrefix(id)[0]!) ? "followed" : "started"}: ${readFileSync(
-        logFile,
-      )
-        .toString("utf8", logged)
-        .replace(/^error: /, "")
-        .trim()}`,
-      `run \`horde resume ${id}\``,
-    );
+  if (isReady) return;
+  const cause = readFileSync(logFile)
+    .toString("utf8", logged)
+    .replace(/^error: /, "")
+    .trim();
+  const verb = isAway(store.withPrefix(id)[0]!) ? "followed" : "started";
+  throw failure(`task ${id} is stored, but could not be ${verb}: ${cause}`, `run \`horde resume ${id}\``);
 }
 
 /** The background process's side of `startOwner`. It leaves alone a task that someone else runs, or has ended. */
