@@ -78,15 +78,17 @@ export function concurrencyOf(
       "this file works in its own folder, not on a branch, so it has no --base",
       "leave it out",
     );
-  const range = (most: number) => z.int().check(z.gte(1), z.lte(most));
-  const [allowed, value] =
-    plan.slots === undefined
-      ? [
-          temporal === undefined ? settingsKeys().concurrency : range(MOST_AT_ONCE.temporal),
-          concurrency ?? settings.concurrency,
-        ]
-      : [range(Math.max(MOST_AT_ONCE.folder, concurrency ? 0 : plan.slots)), concurrency || plan.slots];
-  return checkInput(z.strictObject({ concurrency: allowed }), { concurrency: value }).concurrency;
+  const upTo = (most: number) => z.int().check(z.gte(1), z.lte(most));
+  const checked = (value: number, allowed: z.ZodMiniType<number>): number =>
+    checkInput(z.strictObject({ concurrency: allowed }), { concurrency: value }).concurrency;
+  if (plan.slots === undefined)
+    return checked(
+      concurrency ?? settings.concurrency,
+      temporal === undefined ? settingsKeys().concurrency : upTo(MOST_AT_ONCE.temporal),
+    );
+  if (concurrency) return checked(concurrency, upTo(MOST_AT_ONCE.folder));
+  // The file's own number may pass the limit of the flag.
+  return checked(plan.slots, upTo(Math.max(MOST_AT_ONCE.folder, plan.slots)));
 }
 
 export async function prepare(

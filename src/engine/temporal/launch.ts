@@ -2,7 +2,7 @@ import { slotsOf } from "../../settings/executor.js";
 import { portableSettings } from "../../settings/portable.js";
 import type { Session } from "../session.js";
 import type { Link } from "./link.js";
-import { blobsIn, cargoOf, type Post } from "./post.js";
+import { blobsIn, type Post, skillBlobsOf, unmergedCommitsOf } from "./post.js";
 import type { Brief, Start } from "./protocol.js";
 
 /** Puts all that the task's journal names into origin, so that a run needs nothing of the client or of an earlier run. */
@@ -24,18 +24,13 @@ export async function packRun(session: Session, post: Post): Promise<Parameters<
     rules: { fallbacks, protect, autonomy },
     slots: slotsOf(settings),
   };
-  const skills = Object.values(settings.pinned_skills ?? {}).flatMap(({ files }) => Object.values(files));
-  const unmerged = state.steps.flatMap(({ attempts }) =>
-    attempts.filter(({ integrated_head }) => !integrated_head),
-  );
+  const attempts = state.steps.flatMap((step) => step.attempts);
   const { work, evidence } = blobsIn(journal);
-  const streams = new Set(
-    state.steps.flatMap(({ attempts }) => attempts.map((each) => each.events_artifact)),
-  );
+  const streams = new Set(attempts.map((attempt) => attempt.events_artifact));
   await post.send({
-    work: [start.brief, state.planHash, row.plan_hash, ...skills, ...work],
+    work: [start.brief, state.planHash, row.plan_hash, ...skillBlobsOf(settings), ...work],
     evidence: evidence.filter((hash) => !streams.has(hash)),
-    commits: [state.head, ...unmerged.flatMap((attempt) => cargoOf(attempt).commits)],
+    commits: [state.head, ...unmergedCommitsOf(attempts)],
   });
   return [start, schedule.graph.plan, journal];
 }

@@ -135,7 +135,8 @@ export class Link {
     try {
       return await this.server.promptly(call, ANSWER_MS);
     } catch (error) {
-      if (known(error)) throw known(error);
+      const refusal = known(error);
+      if (refusal) throw refusal;
       // This tells a server that is away from a worker that is.
       await this.describe();
       throw new NoWorker(this.server.access.address, this.run, causeOf(error));

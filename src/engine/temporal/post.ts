@@ -1,10 +1,12 @@
 /** A run's blobs, logs and commits, between this machine's store and origin. */
+
 import { closeSync, constants, mkdirSync, openSync, readFileSync, statSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { AttemptReport } from "../../plan/attempt.js";
+import type { AttemptRecord, AttemptReport } from "../../plan/attempt.js";
 import { contentHash } from "../../plan/hash.js";
 import { failure } from "../../plan/refusal.js";
 import type { Event, Fact } from "../../scheduler/events.js";
+import type { Settings } from "../../settings/schema.js";
 import type { Store } from "../../store/store.js";
 import { CHANNELS, type Channel, commitEntry, type Parcel, Parcels } from "../../workspace/parcels.js";
 import type { Repository } from "../../workspace/repository.js";
@@ -29,6 +31,13 @@ export function cargoOf(report: Omit<AttemptReport, "state">): Required<Cargo> {
     commits: [report.commit ?? report.captured],
   };
 }
+
+/** The commits of the attempts whose work the task's head lacks. */
+export const unmergedCommitsOf = (attempts: readonly AttemptRecord[]): Required<Cargo>["commits"] =>
+  attempts.flatMap((attempt) => (attempt.integrated_head ? [] : cargoOf(attempt).commits));
+
+export const skillBlobsOf = ({ pinned_skills = {} }: Pick<Settings, "pinned_skills">): string[] =>
+  Object.values(pinned_skills).flatMap(({ files }) => Object.values(files));
 
 /** The blobs that these events name. */
 export function blobsIn(events: readonly Fact[]): Record<Channel, string[]> {

@@ -6,10 +6,13 @@ import type { Pipeline } from "./pipeline.js";
 
 const PLACEHOLDER = /\{\{\s*inputs\.([\p{L}\p{M}\p{N}_-]+)\s*\}\}/gu;
 
-/** Every input is text. A boolean is spelt as Python spells it, since conditions compare with that. */
+/** As Python spells it, since conditions compare with that. */
+export const booleanText = (value: boolean): string => (value ? "True" : "False");
+
+/** Every input is text. */
 export function inputText(document: YamlDocument, path: KeyPath, value: unknown): string | undefined {
   if (value === undefined || value === null) return undefined;
-  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value === "boolean") return booleanText(value);
   if (typeof value === "number") return document.spellingAt(path) ?? String(value);
   return typeof value === "string" ? value : JSON.stringify(value);
 }

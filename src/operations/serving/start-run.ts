@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { booleanText } from "../../formats/hydra/inputs.js";
 import { isTable } from "../../formats/is-table.js";
 import { asText } from "../../plan/expr.js";
 import { canonicalJson, sha256Hex } from "../../plan/hash.js";
@@ -41,7 +42,7 @@ function valuesOf({ format, name }: Workflow, input: Json): Pick<RunInput, "args
     );
   const given = Object.entries(input as Record<string, Json>).filter(([, value]) => value !== null);
   const text = (value: Json): string =>
-    format === "hydra" && typeof value === "boolean" ? (value ? "True" : "False") : asText(value);
+    format === "hydra" && typeof value === "boolean" ? booleanText(value) : asText(value);
   return { inputs: Object.fromEntries(given.map(([key, value]) => [key, text(value)])) };
 }
 

@@ -13,11 +13,8 @@ export function fleetWarnings(store: Store, { row, submission, graph, state }: S
     .sort((a, b) => a.started - b.started);
   // What was cut short before any step had ended there is done again in full.
   const since = attempts.findIndex(({ state }) => state === "succeeded" || state === "failed");
-  const homes = [
-    ...new Set(
-      attempts.slice(Math.max(0, since), since < 0 ? 0 : undefined).flatMap(({ worker }) => worker || []),
-    ),
-  ];
+  const counted = since < 0 ? [] : attempts.slice(since);
+  const homes = [...new Set(counted.flatMap(({ worker }) => worker || []))];
   const moved = `the shared workspace moved between the workers ${someOf(homes)}, without the uncommitted files of earlier steps; have workspace.setup make those that later steps need`;
   const ofWorkers = state.steps.flatMap(({ attempts }) =>
     attempts.flatMap(({ worker, warnings = [] }) =>

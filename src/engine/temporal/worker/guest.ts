@@ -16,7 +16,7 @@ import { Rounds, Turns } from "../../../workspace/turns.js";
 import type { Reviser } from "../../coordination/revisions.js";
 import { contextOf, readCopies } from "../../desk.js";
 import type { Link } from "../link.js";
-import { blobsIn, type Post } from "../post.js";
+import { blobsIn, type Post, skillBlobsOf } from "../post.js";
 import type { Brief } from "../protocol.js";
 import { Calls } from "./calls.js";
 import type { Host } from "./host.js";
@@ -68,10 +68,7 @@ export class Guest {
     const { store, repository } = host.options;
     const post = host.postOf(run);
     const brief: Brief = JSON.parse(String(await post.unseal(briefHash)));
-    const skills = Object.values(brief.settings.pinned_skills ?? {}).flatMap(({ files }) =>
-      Object.values(files),
-    );
-    await post.obtain({ work: [brief.row.plan_hash, ...skills] });
+    await post.obtain({ work: [brief.row.plan_hash, ...skillBlobsOf(brief.settings)] });
     const graph = runGraphOf(parsePlan(store.blobs.get(brief.row.plan_hash)));
     const row = { ...brief.row, repo: repository.root };
     const task = { row, submission: brief.submission, graph, state: initialState(graph), seq: 0 };

@@ -41,6 +41,10 @@ export interface HostOptions {
 /** The folder in a task's that has a file for each run that the worker has had to do with. */
 export const runsFolderOf = (store: Store, task: string): string => join(store.taskFolder(task), "runs");
 
+/** The server or origin is away, which passes. */
+export const isOutage = (error: unknown): boolean =>
+  error instanceof Unanswered || error instanceof OriginUnreachable;
+
 /** What all parts of a worker share. */
 export class Host {
   readonly converter: DataConverter = converterFor(
@@ -87,8 +91,7 @@ export class Host {
       try {
         return await work();
       } catch (error) {
-        if (signal.aborted || !(error instanceof Unanswered || error instanceof OriginUnreachable))
-          throw error;
+        if (signal.aborted || !isOutage(error)) throw error;
         this.complain(error);
         await sleep(pause, undefined, { signal }).catch(() => Promise.reject(error));
       }

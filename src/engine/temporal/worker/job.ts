@@ -1,15 +1,13 @@
 import { rmSync } from "node:fs";
 import type { Checkpoint } from "../../../plan/attempt.js";
 import { messageOf } from "../../../plan/refusal.js";
-import { OriginUnreachable } from "../../../workspace/exchange.js";
 import { RunOver } from "../link.js";
-import { cargoOf } from "../post.js";
+import { unmergedCommitsOf } from "../post.js";
 import { type Outcome, open, type Ticket, taskOf } from "../protocol.js";
-import { Unanswered } from "../server.js";
 import { Dispatch } from "./dispatch.js";
 import type { Guest } from "./guest.js";
 import type { Guests } from "./guests.js";
-import type { Host } from "./host.js";
+import { type Host, isOutage } from "./host.js";
 import { LEAVING, perform } from "./perform.js";
 import { discard, savedFor } from "./saved.js";
 
@@ -72,10 +70,9 @@ export class Job {
       if (error instanceof RunOver) return this.#turnDown(DECLINED);
       if (signal.aborted) return this.#turnDown(open({ kind: "left", worker }));
       host.complain(error);
-      const isPassing = error instanceof Unanswered || error instanceof OriginUnreachable;
       const fault = host.mask(`on its worker ${worker}, ${messageOf(error)}`);
       this.#turnDown(
-        isPassing ? open({ kind: "left", worker, staysHome: true }) : { kind: "left", worker, fault },
+        isOutage(error) ? open({ kind: "left", worker, staysHome: true }) : { kind: "left", worker, fault },
       );
       return false;
     } finally {
@@ -139,9 +136,7 @@ export class Job {
     // A conversation's home may lack the role that the step has fallen back to.
     if (role !== undefined && !roles.includes(role)) return { kind: "left", worker };
     checkStep(guest.task, at, guest.context.settings);
-    await guest.post.obtain({
-      commits: attempts.flatMap((each) => (each.integrated_head ? [] : cargoOf(each).commits)),
-    });
+    await guest.post.obtain({ commits: unmergedCommitsOf(attempts) });
     const own = savedFor(guest.context.directory, id)?.checkpoint;
     const inherited: Checkpoint = answer ? { base, captured, answer, conversation, continued, usage } : {};
     const checkpoint = own?.answer ? own : { ...own, ...inherited };
