@@ -158,13 +158,15 @@ test("a budget stops the task until it is raised", async () => {
 
 test("a cancel ends steps that wait for each other in the shared workspace", async () => {
   const fleet = new Fleet(server);
-  const begun = fleet.flag("begun");
+  const [begun, never] = [fleet.flag("begun"), fleet.flag("never")];
   await fleet.worker();
-  const task = await fleet.submit(
-    Array.from({ length: 60 }, (_, at) =>
-      shell(`s${at}`, `echo ${at} >> README.md; test ${at} != 2 || ${begun.set}`),
-    ),
-  );
+  // Temporal hands out ready steps in any order, so they count who came before them.
+  const script = [
+    "echo x >> README.md; turn=$(grep -c x README.md)",
+    `if [ $turn = 3 ]; then ${begun.set}; fi`,
+    `if [ $turn = 50 ]; then ${never.wait}; fi`,
+  ].join("; ");
+  const task = await fleet.submit(Array.from({ length: 60 }, (_, at) => shell(`s${at}`, script)));
   await begun.raised();
   expect(await fleet.json(["cancel", task])).toMatchObject({ status: "cancelled" });
 });
