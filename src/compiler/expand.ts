@@ -106,17 +106,7 @@ export class Expander {
     checkFallbacks(unit.template.fallbacks, fallbacks, this.roles, report);
     for (const step of unit.steps) {
       const id = qualified(group, step.spec.id);
-      if (this.#ids.has(id)) {
-        report(
-          { path: ["steps", step.index, "id"] },
-          {
-            code: "duplicate-step",
-            message: `two steps are named ${quote(id)} once inclusions are expanded`,
-            hint: "rename one of them",
-          },
-        );
-      }
-      this.#ids.add(id);
+      if (id.includes(".")) this.#claim(id, step, report);
       const first = this.steps.length;
       const inner = this.#place(step, id, step.child ? { ...instance, fallbacks } : instance, report);
       const planned = this.steps[first]!;
@@ -132,6 +122,20 @@ export class Expander {
       this.#weigh((id.length + NODE_WEIGHT) * (1 + step.needs.length + (step.child?.outputs.size ?? 0)));
       if (inner) this.#expand(inner);
     }
+  }
+
+  /** A unit's own ids differ, so only those with a dot can meet another's. */
+  #claim(id: string, step: UnitStep, report: Report): void {
+    if (this.#ids.has(id))
+      report(
+        { path: ["steps", step.index, "id"] },
+        {
+          code: "duplicate-step",
+          message: `two steps are named ${quote(id)} once inclusions are expanded`,
+          hint: "rename one of them",
+        },
+      );
+    this.#ids.add(id);
   }
 
   /** Adds the step, inside a group for each way in which it repeats. Returns the inclusion that is still to be expanded, if it is one. */

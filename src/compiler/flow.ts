@@ -2,7 +2,7 @@ import { findCycles, invert, topologicalOrder } from "../plan/order.js";
 import { isBranch, OUTCOMES, type Outcome } from "../plan/plan.js";
 import { quote } from "../plan/refusal.js";
 import type { Report } from "./diagnostic.js";
-import { findStep, type Unit, type UnitStep } from "./unit.js";
+import { holderOf, type Unit, type UnitStep } from "./unit.js";
 
 const LONGEST_CYCLE_SHOWN = 200;
 
@@ -23,10 +23,13 @@ function reportCycle(cycle: UnitStep[], report: Report): void {
   );
 }
 
-function checkBranches(unit: Unit, before: number[][], order: number[], report: Report): void {
-  const branches = unit.steps.filter(({ spec }) => spec.when && spec.when.status !== "succeeded");
-  const branching = [...new Set(branches.map(({ spec }) => spec.when!.step))];
-  if (branching.length === 0) return;
+function checkBranches(
+  unit: Unit,
+  branching: string[],
+  before: number[][],
+  order: number[],
+  report: Report,
+): void {
   const bits = new Map(branching.map((id, bit) => [id, BigInt(bit)]));
   const readers = invert(before).map((later) => later.length);
   const known = new Map<number, Requirements>();
@@ -62,9 +65,10 @@ function checkBranches(unit: Unit, before: number[][], order: number[], report: 
 
 /** Reports cycles, and steps that need both sides of a branch. */
 export function checkFlow(unit: Unit, report: Report): void {
-  const before = unit.steps.map((step) =>
-    step.needs.map((need) => (unit.byId.get(need.step) ?? findStep(unit, need.step)![0]!).position),
-  );
+  const branches = unit.steps.filter(({ spec }) => spec.when && spec.when.status !== "succeeded");
+  const branching = [...new Set(branches.map(({ spec }) => spec.when!.step))];
+  if (!unit.looksAhead && branching.length === 0) return;
+  const before = unit.steps.map((step) => step.needs.map((need) => holderOf(unit, need.step)!.position));
   const order = topologicalOrder(before);
   if (order.length < before.length) {
     for (const cycle of findCycles(before, order))
@@ -73,5 +77,5 @@ export function checkFlow(unit: Unit, report: Report): void {
         report,
       );
   }
-  checkBranches(unit, before, order, report);
+  if (branching.length > 0) checkBranches(unit, branching, before, order, report);
 }

@@ -7,7 +7,7 @@ import { checkFlow } from "./flow.js";
 import { needsOf, noSuchStep, resolveReference } from "./references.js";
 import { unknownRole, unknownSkill } from "./roles.js";
 import { isDamaged, type Template } from "./template.js";
-import { findStep, idsAround, isInclusion, mayBeUnread, type Unit, type UnitStep } from "./unit.js";
+import { findStep, holderOf, idsAround, isInclusion, mayBeUnread, type Unit, type UnitStep } from "./unit.js";
 import { readValues } from "./values.js";
 
 export interface Surroundings {
@@ -21,26 +21,36 @@ export interface Surroundings {
   reportAt(place: Place, finding: Finding): void;
 }
 
+function reportUnknownNeed(unit: Unit, step: UnitStep, index: number, report: Report): void {
+  const id = step.spec.needs![index]!;
+  if (mayBeUnread(unit, id)) return;
+  const hint = (): string => {
+    const others = idsAround(unit, id).filter((other) => other !== step.spec.id);
+    return suggest(id, others, "add a step with that id, or remove the need");
+  };
+  report(
+    { path: ["steps", step.index, "needs", index] },
+    { code: "unknown-step", message: `no step is named ${quote(id)}`, hint },
+  );
+}
+
+const isRepeated = (ids: string[]): boolean =>
+  ids.length > 8 ? new Set(ids).size < ids.length : ids.some((id, index) => ids.indexOf(id) < index);
+
 function resolveNeeds(unit: Unit, step: UnitStep, report: Report): void {
   const { needs = [], when } = step.spec;
-  const seen = needs.length > 1 ? new Set<string>() : undefined;
-  needs.forEach((id, index) => {
-    if (unit.byId.has(id) || findStep(unit, id)) {
-      const need: Need = id === when?.step ? { step: id, on: when.status } : { step: id };
-      if (!seen?.has(id)) step.needs.push(need);
-      seen?.add(id);
-      return;
+  let known = needs;
+  for (let index = 0; index < needs.length; index++) {
+    const holder = holderOf(unit, needs[index]!);
+    if (holder) unit.looksAhead ||= holder.position >= step.position;
+    else {
+      reportUnknownNeed(unit, step, index, report);
+      if (known === needs) known = needs.filter((id) => holderOf(unit, id));
     }
-    if (mayBeUnread(unit, id)) return;
-    const hint = (): string => {
-      const others = idsAround(unit, id).filter((other) => other !== step.spec.id);
-      return suggest(id, others, "add a step with that id, or remove the need");
-    };
-    report(
-      { path: ["steps", step.index, "needs", index] },
-      { code: "unknown-step", message: `no step is named ${quote(id)}`, hint },
-    );
-  });
+  }
+  step.needs = (isRepeated(known) ? [...new Set(known)] : known).map(
+    (id): Need => (id === when?.step ? { step: id, on: when.status } : { step: id }),
+  );
   if (!when || needs.includes(when.step) || isDamaged(step, "needs")) return;
   const otherwise = `add ${quote(when.step)} to needs`;
   report(
@@ -94,6 +104,7 @@ export function resolveTemplate(template: Template, around: Surroundings): Unit 
     groups: 0,
     depth: 0,
     nearMissSearches: 0,
+    looksAhead: false,
   };
   const steps = template.steps.map(
     ({ spec, index, instructionsSource, damaged }): UnitStep => ({

@@ -48,6 +48,8 @@ export interface Unit {
   depth: number;
   /** How often its ids were searched for one that a text nearly names. */
   nearMissSearches: number;
+  /** Some step needs itself or one that is written after it. Only then can there be a cycle. */
+  looksAhead: boolean;
   /** What `lastSteps` found. */
   last?: Set<UnitStep>;
 }
@@ -75,6 +77,10 @@ export function findStep(unit: Unit, id: string): UnitStep[] | undefined {
   }
   return undefined;
 }
+
+/** The unit's own step that is called `id`, or that holds the step so called. */
+export const holderOf = (unit: Unit, id: string): UnitStep | undefined =>
+  unit.byId.get(id) ?? findStep(unit, id)?.[0];
 
 /** The steps that no other step of the unit needs. */
 export function lastSteps(unit: Unit): ReadonlySet<UnitStep> {

@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { KeyPath, Report } from "../compiler/diagnostic.js";
 import { fits } from "../plan/fits.js";
 import { nearest } from "../plan/nearest.js";
+import { DEEPEST_JSON, isTooDeep } from "../plan/nesting.js";
 import type { Issue } from "./findings.js";
 import { expectation, invalidValue, labelOf, missingKey, synonymOf, unknownKey } from "./findings.js";
 
@@ -71,6 +72,12 @@ function keepsValues(schema: z.core.$ZodType): boolean {
   return def.type === "array" ? keepsValues(def.element) : PLAIN_TYPES.has(def.type);
 }
 
+function readEntry(schema: z.ZodMiniType, raw: unknown, path: KeyPath, report: Report): unknown {
+  if (!isTooDeep(raw)) return readValue(schema, raw, path, report);
+  const message = `${labelOf(path)} is nested more than ${DEEPEST_JSON} levels deep`;
+  return void report({ path, key: true }, { code: "too-large", message, hint: "flatten it" });
+}
+
 /**
  * Checks a table key by key, so that one bad value does not hide the others' problems,
  * and absent keys cost nothing. Bad values are left out of the result.
@@ -87,10 +94,10 @@ export function readTable<S extends Shape>(
       report({ path: [...at, key], key: true }, unknownKey(key, Object.keys(shape)));
       continue;
     }
+    const schema = shape[key]!;
+    const given = raw[key];
     const value =
-      keepsValues(shape[key]!) && fits(shape[key]!, raw[key])
-        ? raw[key]
-        : readValue(shape[key]!, raw[key], [...at, key], report);
+      keepsValues(schema) && fits(schema, given) ? given : readEntry(schema, given, [...at, key], report);
     if (value !== undefined) table[key] = value;
   }
   return table as { [K in keyof S]?: z.infer<S[K]> };

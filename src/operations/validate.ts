@@ -8,7 +8,7 @@ import { roleOf } from "../plan/action.js";
 import { repetitionOf } from "../plan/copies.js";
 import { refName } from "../plan/expr.js";
 import { flatten, graphOf } from "../plan/graph.js";
-import type { GroupStep } from "../plan/plan.js";
+import type { ActionStep, GroupStep } from "../plan/plan.js";
 import { isAction, isBranch, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
 import { controlAround } from "../plan/written.js";
@@ -55,30 +55,37 @@ export interface Validation {
 
 const NO_PLAN = { plan_hash: null, pins: {}, outputs: {}, steps: [] };
 
+function plannedStep(step: ActionStep, needs: string[]): PlannedStep {
+  const planned: PlannedStep = {
+    id: step.id,
+    kind: step.do.kind,
+    role: roleOf(step) ?? null,
+    needs,
+    scope: step.scope ?? [],
+    attempts: step.attempts ?? 1,
+  };
+  const branch = step.needs?.find(isBranch);
+  if (branch) planned.when = { step: branch.step, status: branch.on };
+  if (step.join) planned.join = step.join;
+  return planned;
+}
+
 function plannedSteps(plan: Plan): PlannedStep[] {
+  const { steps } = plan;
+  const isPlain = steps.every((step) => step.if === undefined && !repetitionOf(step));
+  if (isPlain && steps.every(isAction))
+    return steps.map((step) => plannedStep(step, step.needs?.map((need) => need.step) ?? []));
   const graph = graphOf(plan);
-  const isPlain = plan.steps.every((step) => step.if === undefined && !repetitionOf(step));
-  return flatten(graph).map(({ step, needs }) => {
-    const planned: PlannedStep = {
-      id: step.id,
-      kind: step.do.kind,
-      role: roleOf(step) ?? null,
-      needs,
-      scope: step.scope ?? [],
-      attempts: step.attempts ?? 1,
-    };
-    const branch = step.needs?.find(isBranch);
-    if (branch) planned.when = { step: branch.step, status: branch.on };
-    if (step.join) planned.join = step.join;
-    if (isPlain) return planned;
-    const unmarked = (id: string): string => id.replaceAll("[]", "");
-    return {
-      ...planned,
-      id: unmarked(step.id),
-      needs: needs.map(unmarked),
-      control: controlAround(graph, graph.position.get(step.id)!),
-    };
-  });
+  const unmarked = (id: string): string => id.replaceAll("[]", "");
+  return flatten(graph).map(({ step, needs }) =>
+    isPlain
+      ? plannedStep(step, needs)
+      : {
+          ...plannedStep(step, needs.map(unmarked)),
+          id: unmarked(step.id),
+          control: controlAround(graph, graph.position.get(step.id)!),
+        },
+  );
 }
 
 function aliasesOf(plan: Plan): Record<string, string> {

@@ -1,7 +1,24 @@
 type Table = Record<string, unknown>;
 
-/** An object lists keys that are array indices first, whatever order they were added in. */
-const MAY_BE_REORDERED = /^(\d|__proto__$)/;
+let [lastKeys, lastSorted]: [string[], string[]] = [[], []];
+
+/** Sorting costs more than all the rest, and neighbours mostly have the same keys. */
+function sorted(keys: string[]): string[] {
+  if (keys.length !== lastKeys.length || keys.some((key, at) => key !== lastKeys[at]))
+    [lastKeys, lastSorted] = [keys, keys.toSorted()];
+  return lastSorted;
+}
+
+function withKeysSorted(table: Table): Table {
+  const given = Object.keys(table);
+  const keys = sorted(given);
+  // An object lists keys that are array indices first, whatever order they were added in.
+  if (/^\d/.test(given[0]!) || Object.hasOwn(table, "__proto__"))
+    return new Proxy({ ...table }, { ownKeys: () => keys });
+  const copy: Table = {};
+  for (const key of keys) copy[key] = table[key];
+  return copy;
+}
 
 /** The value with every object's keys in order. Parts that are in order already are not copied. */
 function inOrder(value: object): object {
@@ -17,7 +34,8 @@ function inOrder(value: object): object {
     return items;
   }
   let table = value as Table;
-  let [last, isSorted] = ["", true];
+  let last = "";
+  let isSorted = true;
   for (const key in value) {
     isSorted &&= last <= key;
     last = key;
@@ -27,12 +45,7 @@ function inOrder(value: object): object {
     if (table === value) table = { ...table };
     table[key] = ordered;
   }
-  if (isSorted) return table;
-  const keys = Object.keys(table).sort();
-  if (keys.some((key) => MAY_BE_REORDERED.test(key))) return new Proxy({ ...table }, { ownKeys: () => keys });
-  const sorted: Table = {};
-  for (const key of keys) sorted[key] = table[key];
-  return sorted;
+  return isSorted ? table : withKeysSorted(table);
 }
 
 /** RFC 8785 JSON: no white space, keys in UTF-16 order. Undefined members are left out. */

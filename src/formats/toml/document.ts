@@ -1,6 +1,5 @@
 import { parse, TomlError } from "smol-toml";
 import type { Problem, Report, Source } from "../../compiler/diagnostic.js";
-import { DEEPEST_JSON, isTooDeep } from "../../plan/nesting.js";
 import { sourceOf, type TextFile } from "../text-file.js";
 import { tomlRanges } from "./positions.js";
 
@@ -47,11 +46,7 @@ export function parseToml(file: string, { text, fault }: TextFile): TomlDocument
     return unparsed;
   }
   try {
-    const data = parse(text, { integersAsBigInt: "asNeeded" });
-    if (!isTooDeep(data)) return documentOf(sourceOf(file, text, tomlRanges), data);
-    const message = `a value is nested more than ${DEEPEST_JSON} levels deep`;
-    unparsed.report({ path: [] }, { code: "too-large", message, hint: "flatten it" });
-    return unparsed;
+    return documentOf(sourceOf(file, text, tomlRanges), parse(text, { integersAsBigInt: "asNeeded" }));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const { line, column } = error;
