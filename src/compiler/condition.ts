@@ -4,7 +4,8 @@ import { quote } from "../plan/refusal.js";
 import type { Finding, Fragment } from "./diagnostic.js";
 import type { Hole, Open } from "./unit.js";
 
-const TOKEN =
+// A function, since a pattern with Unicode properties takes time to make.
+const token = (): RegExp =>
   /\s*(?:(?<text>'[^']*'|"(?:[^"\\]|\\.)*")|(?<sign>[=!<>]=|[<>()[\],])|(?<word>[\p{L}\p{M}\p{N}_.-]+)|(?<stray>\S))/guy;
 const COMPARISONS: Record<string, Operator> = {
   "==": "eq",
@@ -59,7 +60,7 @@ class Parser {
     private readonly resolve: NameResolver,
     private readonly report: (fragment: Fragment | undefined, finding: Finding) => void,
   ) {
-    this.#tokens = [...source.matchAll(TOKEN)].map((match) => {
+    this.#tokens = [...source.matchAll(token())].map((match) => {
       const [sort, text] = Object.entries(match.groups!).find(([, found]) => found !== undefined)!;
       return { sort, text, offset: match.index + match[0].length - text.length };
     });

@@ -22,7 +22,7 @@ const PLACEHOLDER = new RegExp(
   "g",
 );
 
-const LOOKS_LIKE_REFERENCE = /^(?=.*\.)[\p{L}\p{M}\p{N}_.-]+$/u;
+const looksLikeReference = (text: string): boolean => /^(?=.*\.)[\p{L}\p{M}\p{N}_.-]+$/u.test(text);
 /** A shorter name is within one edit of too much. */
 const SHORTEST_NEAR_MISS = 3;
 /** Each search reads every id, and all that it can give is a warning. */
@@ -73,7 +73,7 @@ function inputMeaning(name: string, written: string, scope: Scope): Meaning {
       hint: () => suggest(name, [...scope.inputs, ...(scope.variables ?? [])], otherwise),
     };
   }
-  if (!LOOKS_LIKE_REFERENCE.test(name)) return undefined;
+  if (!looksLikeReference(name)) return undefined;
   const bare = name.replace(/^inputs?\./, "");
   const meant = scope.inputs.has(bare) ? `{{${bare}}}` : resolveReference(scope.unit, name) && `\${${name}}`;
   return meant ? leftAsText("unknown-input", written, meant) : undefined;
@@ -98,7 +98,7 @@ function meaningOf(match: RegExpExecArray, scope: Scope): Meaning {
   if (reference !== undefined) {
     const meaning = referenceMeaning(reference, scope);
     if (meaning) return meaning;
-    if (LOOKS_LIKE_REFERENCE.test(reference))
+    if (looksLikeReference(reference))
       return noSuchStep(scope.unit, reference, `write $${written} to keep it as text`);
     const unspaced = reference.trim();
     return resolveReference(scope.unit, unspaced) && leftAsText("bad-reference", written, `\${${unspaced}}`);

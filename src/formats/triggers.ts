@@ -17,12 +17,13 @@ function isSchedule(text: string): boolean {
   }
 }
 
-export const cronEntries = z.array(
-  z.strictObject({
-    schedule: z
-      .string()
-      .check(z.refine(isSchedule, "six fields, each in its range: sec min hour dom month dow")),
-    input: z.optional(z.json()),
-  }),
-);
-export const webhookTable = z.strictObject({ token_env: z.optional(z.string().check(z.minLength(1))) });
+export const cronEntries = () =>
+  z.array(
+    z.strictObject({
+      schedule: z
+        .string()
+        .check(z.refine(isSchedule, "six fields, each in its range: sec min hour dom month dow")),
+      input: z.optional(z.json()),
+    }),
+  );
+export const webhookTable = () => z.strictObject({ token_env: z.optional(z.string().check(z.minLength(1))) });

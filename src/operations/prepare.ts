@@ -84,7 +84,7 @@ export function concurrencyOf(
   if (plan.slots === undefined)
     return checked(
       concurrency ?? settings.concurrency,
-      temporal === undefined ? settingsKeys().concurrency : upTo(MOST_AT_ONCE.temporal),
+      temporal === undefined ? settingsKeys.concurrency : upTo(MOST_AT_ONCE.temporal),
     );
   if (concurrency) return checked(concurrency, upTo(MOST_AT_ONCE.folder));
   // The file's own number may pass the limit of the flag.

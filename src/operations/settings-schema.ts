@@ -98,7 +98,7 @@ const descriptions = {
 export function settingsSchema(): JsonSchema {
   // The default tables are merged with the user's, so an editor should not offer to write them out.
   const { providers: _providers, executors: _executors, ...defaults } = DEFAULT_SETTINGS;
-  return jsonSchemaOf("horde settings", tableOf(settingsKeys()), {
+  return jsonSchemaOf("horde settings", tableOf(settingsKeys), {
     descriptions,
     defaults: { ...defaults, "executors.provider": "default" },
   });

@@ -34,7 +34,7 @@ interface Layer {
 
 function readLayer(path: string, repo: string): Layer {
   const { data = {}, problems, report } = parseToml(displayPath(path, repo), readTextFile(path));
-  const file = readTable(settingsKeys(), data, [], (site, finding) => {
+  const file = readTable(settingsKeys, data, [], (site, finding) => {
     const key = String(site.path.at(-1));
     if (finding.code !== "unknown-key" || !FOREIGN_KEYS.includes(key)) return report(site, finding);
     report(site, {

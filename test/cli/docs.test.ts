@@ -42,7 +42,7 @@ test.each(PAGES)("the links in %s lead somewhere", (page) => {
 
 test.each([
   ["docs/templates.md", Object.keys({ ...templateKeys, ...stepKeys })],
-  ["docs/settings.md", Object.keys(settingsKeys())],
+  ["docs/settings.md", Object.keys(settingsKeys)],
   ["docs/commands.md", COMMANDS.map(({ usage }) => usage.split(" ")[0])],
 ])("%s names all that there is", (page, names) => {
   expect(names.filter((name) => !new RegExp(`\`\\[*${name}\\b`).test(textOf(page)))).toEqual([]);

@@ -13,7 +13,7 @@ test("the defaults name every key and validate, and init never overwrites", asyn
   rmSync(project.path("../home/.config"), { recursive: true });
   const before = await project.json(["config", "show"]);
   const { stdout } = await project.horde("config");
-  expect(Object.keys(settingsKeys()).filter((key) => !stdout.includes(key))).toEqual([]);
+  expect(Object.keys(settingsKeys).filter((key) => !stdout.includes(key))).toEqual([]);
   expect(await project.json(["config", "init"])).toEqual({ file: project.path(FILE), written: true });
   expect(project.read(FILE)).toBe(stdout);
   expect((await project.json(["validate"])).diagnostics).toEqual([]);

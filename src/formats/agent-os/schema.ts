@@ -14,7 +14,7 @@ export const topKeys = {
   name,
   description: text,
   templates: z.array(name),
-  triggers: z.strictObject({ cron: optional(cronEntries), webhook: optional(z.nullable(webhookTable)) }),
+  triggers: z.strictObject({ cron: optional(cronEntries()), webhook: optional(z.nullable(webhookTable())) }),
   durable: flag,
   budget: z.strictObject({ max_per_turn: tokens, max_per_minute: tokens, max_total: tokens }),
   timeout_secs: z.number().check(z.gt(0)),

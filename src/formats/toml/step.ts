@@ -93,12 +93,15 @@ export function readStep(
   report: Report,
 ): TemplateStep | undefined {
   const at = ["steps", index];
-  if (!isTable(raw)) return void readValue(anyTable, raw, at, report);
-  const table = readTable(stepKeys, raw, at, report);
+  if (!isTable(raw)) return void readValue(anyTable(), raw, at, report);
+  let isSound = true;
+  const table = readTable(stepKeys, raw, at, (site, finding) => {
+    isSound = false;
+    report(site, finding);
+  });
   const spec = withoutDefaults(table, STEP_DEFAULTS) as unknown as StepSpec & { instructions_file?: string };
   const step: TemplateStep = { spec, index };
-  const unread = unreadKeys(stepKeys, raw, table);
-  if (unread.length > 0) step.damaged = unread;
+  if (!isSound) step.damaged = unreadKeys(stepKeys, raw, table);
   if (raw.id === undefined) report({ path: at }, missingKey("id", 'name the step, as in id = "build"'));
   // Other steps most likely call it by what was written, so they need not be reported too.
   spec.id ??= String(scalar(raw.id) ?? scalar(raw.name) ?? `(step ${index + 1})`);

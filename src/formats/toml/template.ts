@@ -24,7 +24,7 @@ function readInputs(raw: unknown, report: Report): Map<string, InputSpec> {
     readValue(inputName, name, at, report);
     const { default: preset, choices } = readTable(
       inputKeys,
-      readValue(anyTable, entry, at, report) ?? {},
+      readValue(anyTable(), entry, at, report) ?? {},
       at,
       report,
     );

@@ -24,7 +24,7 @@ const workerInput = z.strictObject({
   /** The server's HOST:PORT. */
   temporal: z.string(),
   /** How many attempts it runs at once. The default is the setting. */
-  concurrency: z.optional(settingsKeys().concurrency),
+  concurrency: z.optional(settingsKeys.concurrency),
   /** The agents' roles that it takes, besides all other kinds of step. The default is each role whose agent is here. */
   roles: z.optional(z.array(z.string())),
 });
@@ -116,7 +116,15 @@ export async function worker(raw: WorkerInput, hooks: WorkerHooks = {}): Promise
   await withStore(place, (store) =>
     serveTasks(
       {
-        ...{ name, server, store, repository, settings, hostEnv, roles, slots, checkStep },
+        name,
+        server,
+        store,
+        repository,
+        settings,
+        hostEnv,
+        roles,
+        slots,
+        checkStep,
         project: fleet.project,
         workflowsPath: WORKFLOW,
         deskFor: (task) => deskFor({ store, task, place, repository, hostEnv }),
