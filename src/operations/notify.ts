@@ -35,17 +35,19 @@ const lateBy = (seconds: number): string => `took more than ${seconds} s; raise 
 async function runCommand(argv: string[], env: Env, message: Message): Promise<string | undefined> {
   const { json, seconds, masker } = message;
   const directory = mkdtempSync(join(tmpdir(), "horde-notify-"));
+  const pipes = new Pipes(join(directory, "pipes"));
   try {
     const stdin = join(directory, "message.json");
     writeFileSync(stdin, `${json}\n`);
     const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
-    const runner = new Runner({ directory, env, masker, signal, pipes: new Pipes(join(directory, "pipes")) });
+    const runner = new Runner({ directory, env, masker, signal, pipes });
     // Not in the repository, which must not decide what a relative path in the user's settings means.
     const { fault, tail } = await runner.run({ argv, stdin, cwd: env.HOME ?? homedir() });
     if (fault === undefined) return undefined;
     if (signal.aborted) return `notify.command ${lateBy(seconds)}`;
     return `notify.command ${fault}${tail && `: ${tail}`}; check it in your settings`;
   } finally {
+    pipes.remove();
     rmSync(directory, { recursive: true, force: true });
   }
 }

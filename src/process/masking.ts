@@ -36,13 +36,17 @@ const longestFirst = (texts: Iterable<string>): string[] => [...texts].sort((a, 
 /** Hides secrets in text and in byte streams. */
 export class Masker {
   readonly #secrets: string[];
-  readonly #spellings: string[];
-  readonly #pattern: RegExp;
+  /** Made when first needed: each attempt has a secret of its own, and most have no text to mask. */
+  #spellings: string[] | undefined;
+  #pattern: RegExp | undefined;
 
   constructor(values: Iterable<string>) {
     this.#secrets = [...values].filter((value) => value.length >= SHORTEST_SECRET);
-    this.#spellings = longestFirst(new Set(this.#secrets.flatMap(spellingsOf)));
-    this.#pattern = anyOf(this.#spellings);
+  }
+
+  get #allSpellings(): string[] {
+    this.#spellings ??= longestFirst(new Set(this.#secrets.flatMap(spellingsOf)));
+    return this.#spellings;
   }
 
   with(...secrets: string[]): Masker {
@@ -50,7 +54,9 @@ export class Masker {
   }
 
   text(text: string): string {
-    return this.#secrets.length === 0 ? text : text.replace(this.#pattern, MASK);
+    if (this.#secrets.length === 0 || text === "") return text;
+    this.#pattern ??= anyOf(this.#allSpellings);
+    return text.replace(this.#pattern, MASK);
   }
 
   /** For parsed JSON, in whose source an escape such as `\/` may have hidden a secret. */
@@ -65,7 +71,6 @@ export class Masker {
 
   stream(): MaskStream {
     if (this.#secrets.length === 0) return { write: (chunk) => chunk, end: () => Buffer.alloc(0) };
-    // Most streams stay empty, and each attempt has a secret of its own.
     let stream: MaskStream | undefined;
     return {
       write: (chunk) => {
@@ -77,7 +82,7 @@ export class Masker {
   }
 
   #stream(): MaskStream {
-    const secrets = longestFirst(this.#spellings.map(asBytes));
+    const secrets = longestFirst(this.#allSpellings.map(asBytes));
     const pattern = anyOf(secrets);
     const release = (bytes: string): Buffer => Buffer.from(bytes.replace(pattern, MASK), "latin1");
     const mayGoOn = (rest: string): boolean =>

@@ -15,47 +15,71 @@ export interface Pipe {
   finish(): void;
 }
 
+/** A named pipe with its reader. Making a reader costs a tenth of a short command, so one command after another uses it. */
+class Channel {
+  onData: (chunk: Buffer) => void = () => {};
+  readonly #readEnd: number;
+  readonly #reader: Socket;
+  /** Our own writer keeps the pipe from ending, so that `empty` alone decides when it does. */
+  #keepOpen: number;
+
+  constructor(readonly path: string) {
+    this.#readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    this.#keepOpen = openSync(path, constants.O_WRONLY);
+    this.#reader = new Socket({ fd: this.#readEnd, readable: true, writable: false });
+    this.#reader.on("data", (chunk) => this.onData(chunk)).unref();
+  }
+
+  /** Delivers what is left. False if a process still holds the pipe, which is then closed. */
+  empty(): boolean {
+    closeSync(this.#keepOpen);
+    while (this.#reader.read() !== null);
+    const isUnused = drain(this.#readEnd, this.onData);
+    this.onData = () => {};
+    if (isUnused) this.#keepOpen = openSync(this.path, constants.O_WRONLY);
+    else this.#reader.destroy();
+    return isUnused;
+  }
+
+  close(): void {
+    closeSync(this.#keepOpen);
+    this.#reader.destroy();
+  }
+}
+
 /**
  * Real pipes for children's output. Node's own are sockets, on which the common
  * `> /dev/stderr` fails, and a plain file would be truncated by it.
  */
 export class Pipes {
-  readonly #free: string[] = [];
+  readonly #idle: Channel[] = [];
+  readonly #unopened: string[] = [];
   #made = 0;
 
   constructor(private readonly directory: string) {}
 
   open(onData: (chunk: Buffer) => void): Pipe {
-    const path = this.#take();
-    const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    // Our own writer keeps the pipe from ending, so that `finish` alone decides when it does.
-    const keepOpen = openSync(path, constants.O_WRONLY);
-    const reader = new Socket({ fd: readEnd, readable: true, writable: false }).on("data", onData);
-    const finish = (): void => {
-      closeSync(keepOpen);
-      while (reader.read() !== null);
-      const unused = drain(readEnd, onData);
-      reader.destroy();
-      if (unused) this.#free.push(path);
-    };
-    return { path, finish };
+    const channel = this.#idle.pop() ?? new Channel(this.#newPath());
+    channel.onData = onData;
+    return { path: channel.path, finish: () => void (channel.empty() && this.#idle.push(channel)) };
   }
 
   remove(): void {
+    for (const channel of this.#idle.splice(0)) channel.close();
     rmSync(this.directory, { recursive: true, force: true });
   }
 
-  #take(): string {
+  #newPath(): string {
     if (this.#made === 0) {
       this.remove();
       mkdirSync(this.directory, { recursive: true });
     }
-    if (this.#free.length === 0) {
+    if (this.#unopened.length === 0) {
       const paths = Array.from({ length: MADE_AT_ONCE }, () => join(this.directory, String(this.#made++)));
       execFileSync("mkfifo", paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
-      this.#free.push(...paths);
+      this.#unopened.push(...paths);
     }
-    return this.#free.pop()!;
+    return this.#unopened.pop()!;
   }
 }
 
