@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { closeSync, constants, mkdirSync, openSync, readSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
@@ -30,15 +31,23 @@ class Channel {
     this.#reader.on("data", (chunk) => this.onData(chunk)).unref();
   }
 
-  /** Delivers what is left. False if a process still holds the pipe, which is then closed. */
+  /** Delivers what is left. False if the pipe cannot serve again, and is closed: a process still holds it, or it was deleted. */
   empty(): boolean {
     closeSync(this.#keepOpen);
     while (this.#reader.read() !== null);
-    const isUnused = drain(this.#readEnd, this.onData);
+    const isKept = drain(this.#readEnd, this.onData) && this.#reopen();
     this.onData = () => {};
-    if (isUnused) this.#keepOpen = openSync(this.path, constants.O_WRONLY);
-    else this.#reader.destroy();
-    return isUnused;
+    if (!isKept) this.#reader.destroy();
+    return isKept;
+  }
+
+  #reopen(): boolean {
+    try {
+      this.#keepOpen = openSync(this.path, constants.O_WRONLY);
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   close(): void {
@@ -54,7 +63,7 @@ class Channel {
 export class Pipes {
   readonly #idle: Channel[] = [];
   readonly #unopened: string[] = [];
-  #made = 0;
+  #hasFolder = false;
 
   constructor(private readonly directory: string) {}
 
@@ -70,12 +79,14 @@ export class Pipes {
   }
 
   #newPath(): string {
-    if (this.#made === 0) {
+    if (!this.#hasFolder) {
       this.remove();
       mkdirSync(this.directory, { recursive: true });
+      this.#hasFolder = true;
     }
     if (this.#unopened.length === 0) {
-      const paths = Array.from({ length: MADE_AT_ONCE }, () => join(this.directory, String(this.#made++)));
+      // Not numbered, or an owner that takes the task over would make others under the same names.
+      const paths = Array.from({ length: MADE_AT_ONCE }, () => join(this.directory, randomUUID()));
       execFileSync("mkfifo", paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
       this.#unopened.push(...paths);
     }
