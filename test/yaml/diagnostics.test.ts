@@ -108,6 +108,19 @@ test.each([
   expect(await new Folder().problems(text)).toEqual([expect.stringMatching(/^too-large@/)]);
 });
 
+test("loops nest 64 deep, and no deeper", async () => {
+  const nested = (depth) =>
+    hydra(
+      ...Array.from({ length: 2 * depth }, (_, at) => {
+        const back =
+          at >= depth && `max_iterations: 2, routes: [{ if: failure, goto: s${2 * depth - 1 - at} }]`;
+        return [`s${at}`, at > 0 && `after: s${at - 1}`, back].filter(Boolean).join(", ");
+      }),
+    );
+  expect(await new Folder().problems(nested(64))).toEqual([]);
+  expect(await new Folder().problems(nested(65))).toEqual(["too-large@67"]);
+});
+
 test("an anchor may be used by a thousand steps, and a mistake in it is shown where it stands", async () => {
   const steps = (keys) =>
     `steps:\n  - &base\n    id: s\n    ${keys}\n${Array.from({ length: 1000 }, (_, at) => `  - { <<: *base, id: s${at} }\n`).join("")}`;

@@ -2,7 +2,7 @@
 import type { Report } from "../../compiler/diagnostic.js";
 import { quote, someOf } from "../../plan/refusal.js";
 import type { Jump, Node } from "./jumps.js";
-import type { Unit } from "./layout.js";
+import { lineOf, type Unit } from "./layout.js";
 import { closure, dependentsOf, ranksOf } from "./search.js";
 
 export interface Loop extends Unit {
@@ -10,6 +10,9 @@ export interface Loop extends Unit {
   /** Each back-jump, with the steps that it runs again. */
   reruns: Map<Jump, Set<Node>>;
 }
+
+/** The id of a step names every loop around it, so the plan grows with the cube of their depth. */
+const DEEPEST_LOOPS = 64;
 
 const isOrdinary = (node: Node): boolean => node === node.root;
 const namesOf = (nodes: Iterable<Node>): string =>
@@ -189,6 +192,15 @@ export function findLoops(nodes: Node[], labelFor: (wanted: string) => string, r
     const [member] = loop.members;
     loop.loop = member!.loop;
     for (const node of loop.members) node.loop = loop;
+  }
+  const tooDeep = loops.findLast((loop) => lineOf(loop).length > DEEPEST_LOOPS);
+  if (tooDeep) {
+    const [jump] = tooDeep.reruns.keys();
+    const message = `loops are nested more than ${DEEPEST_LOOPS} levels deep`;
+    report(
+      { path: [...jump!.path, "goto"] },
+      { code: "too-large", message, hint: "let fewer jumps go back past one another" },
+    );
   }
   for (const loop of loops) {
     loop.label = labelFor(`${originsOf(loop)[0]!.root.step.id}-loop`);
