@@ -11,7 +11,7 @@ import { flatten, graphOf } from "../plan/graph.js";
 import type { ActionStep, GroupStep } from "../plan/plan.js";
 import { isAction, isBranch, type Kind, type Outcome, type Plan } from "../plan/plan.js";
 import { Refusal } from "../plan/refusal.js";
-import { controlAround } from "../plan/written.js";
+import { controlAround, scopeText } from "../plan/written.js";
 import { lockedPins, lockProblems } from "./lock-check.js";
 import { checkInput, type Place, placeKeys, placeOf } from "./operation.js";
 import { Project } from "./project.js";
@@ -83,6 +83,7 @@ function plannedSteps(plan: Plan): PlannedStep[] {
       : {
           ...plannedStep(step, needs.map(unmarked)),
           id: unmarked(step.id),
+          scope: scopeText(graph, step),
           control: controlAround(graph, graph.position.get(step.id)!),
         },
   );

@@ -1,6 +1,7 @@
 import { positionOf, repetitionOf, writtenName } from "./copies.js";
-import { asText, INTERNAL, isVariable, outline, refName } from "./expr.js";
+import { asText, INTERNAL, isVariable, outline, refName, rewrite } from "./expr.js";
 import { type PlanGraph, withEnclosing } from "./graph.js";
+import { normalizePath } from "./paths.js";
 import type { ActionStep, Expr, OutputRef } from "./plan.js";
 
 const SPELLINGS: Record<string, string> = {
@@ -75,4 +76,10 @@ export function controlAround(graph: PlanGraph, at: number): string | undefined 
       .reverse()
       .join("; ") || undefined
   );
+}
+
+/** A step's scope, with each item under the name that its author gave it. */
+export function scopeText(graph: PlanGraph, { scope = [], scopeFrom }: ActionStep): string[] {
+  const named = (part: Expr): Expr => rewrite(part, (leaf) => `{{${conditionText(leaf, graph)}}}`);
+  return scopeFrom?.map((part) => normalizePath(asText(outline(named(part))))) ?? scope;
 }

@@ -114,6 +114,7 @@ test("each-package gives each package an agent and a scope", async () => {
     "packages/a/package.json": "{}",
     "packages/b c/package.json": "{}",
   });
+  expect((await project.json(["validate", "each-package"])).steps[1].scope).toEqual(["{{folder}}"]);
   project.agent("change[0]", `echo x > packages/a/new; ${reply()}`);
   project.agent("change[1]", `echo x > 'packages/b c/new'; ${reply()}`);
   const summary = await project.json([
