@@ -1,5 +1,5 @@
+import { isDelivery } from "../plan/action.js";
 import type { PlanGraph } from "../plan/graph.js";
-import { isAction } from "../plan/plan.js";
 import { quote, Refusal } from "../plan/refusal.js";
 import type { Settings } from "../settings/schema.js";
 import { targetOf } from "../steps/delivery/target.js";
@@ -15,7 +15,7 @@ export async function checkDelivery(
   baseWasGiven: boolean,
   hostEnv: NodeJS.ProcessEnv,
 ): Promise<void> {
-  if (!graph.steps.some((step) => isAction(step) && step.do.kind === "delivery")) return;
+  if (!graph.steps.some(isDelivery)) return;
   const target = await targetOf(settings, repository, hostEnv);
   const branches = await originBranches(repository);
   if (!branches.has(target.base))

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod/mini";
 import { displayPath } from "../formats/text-file.js";
+import { isDelivery } from "../plan/action.js";
 import { graphOf, type PlanGraph } from "../plan/graph.js";
-import { isAction, type Plan } from "../plan/plan.js";
+import type { Plan } from "../plan/plan.js";
 import { failure, Refusal } from "../plan/refusal.js";
 import { slotsOf } from "../settings/executor.js";
 import { type Settings, settingsKeys } from "../settings/schema.js";
@@ -151,7 +152,7 @@ export async function prepare(
     // Too many are refused before a task is stored.
     findCopies(repository, settings.workspace?.copy ?? []),
   ]);
-  if (graph.steps.some((step) => isAction(step) && step.do.kind === "delivery")) {
+  if (graph.steps.some(isDelivery)) {
     const { checkDelivery } = await import("./delivery-checks.js");
     await checkDelivery(graph, settings, repository, base, baseWasGiven, hostEnv);
   }

@@ -1,8 +1,9 @@
+import { isDelivery } from "../plan/action.js";
 import { outputReader, outputsOf } from "../plan/attempt.js";
 import type { Budget } from "../plan/budget.js";
 import { positionOf } from "../plan/copies.js";
 import { asText, isVariable } from "../plan/expr.js";
-import { isAction, type Json } from "../plan/plan.js";
+import type { Json } from "../plan/plan.js";
 import { messageOf, Refusal } from "../plan/refusal.js";
 import { openQuestions, type Question } from "../scheduler/exchange.js";
 import { decidingAttempt, readOutput } from "../scheduler/outputs.js";
@@ -55,8 +56,7 @@ export interface Summary {
 }
 
 function deliveryOf(store: Store, { graph, state }: StoredTask): Summary["delivery"] {
-  const step =
-    state.steps[graph.steps.findLastIndex((each) => isAction(each) && each.do.kind === "delivery")];
+  const step = state.steps[graph.steps.findLastIndex(isDelivery)];
   if (!step) return undefined;
   const attempt = decidingAttempt(step);
   const { result, merged } = attempt ? outputsOf(attempt, store.blobs) : ({} as Record<string, Json>);

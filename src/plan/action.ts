@@ -1,4 +1,5 @@
-import type { ActionStep, Json } from "./plan.js";
+import type { ActionStep, Json, Step } from "./plan.js";
+import { isAction } from "./plan.js";
 
 export const TOOLS = ["read_file", "search", "write_file", "apply_patch", "command"] as const;
 export type Tool = (typeof TOOLS)[number];
@@ -116,6 +117,8 @@ export function roleOf(step: ActionStep): string | undefined {
   if (step.do.kind !== "agent") return undefined;
   return (step.do.with.role as string | undefined) ?? DEFAULT_ROLE;
 }
+
+export const isDelivery = (step: Step): boolean => isAction(step) && step.do.kind === "delivery";
 
 export type Place = "worktree" | "shared" | "checkout" | "nowhere";
 

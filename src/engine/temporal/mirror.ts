@@ -7,13 +7,11 @@ export async function mirror(session: Session, post: Post, events: Event[]): Pro
   if (events.length === 0) return;
   const head = events.findLast((event) => event.kind === "integration.succeeded")?.commit;
   const kept = events.flatMap((event) => {
-    const commit =
-      event.kind === "step.finished" || event.kind === "step.checkpoint"
-        ? cargoOf(event).commits[0]
-        : undefined;
-    if (commit === undefined || commit === (event as { base?: string }).base) return [];
-    const { step, attempt } = event as Extract<Event, { kind: "step.checkpoint" }>;
-    return { step, attempt, commit };
+    if (event.kind !== "step.finished" && event.kind !== "step.checkpoint") return [];
+    const [commit] = cargoOf(event).commits;
+    return commit === undefined || commit === event.base
+      ? []
+      : { step: event.step, attempt: event.attempt, commit };
   });
   await Promise.all([
     post.obtain({ ...blobsIn(events), commits: [head, ...kept.map(({ commit }) => commit)] }),

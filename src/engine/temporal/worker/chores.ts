@@ -1,5 +1,5 @@
 import { Context } from "@temporalio/activity";
-import { isAction } from "../../../plan/plan.js";
+import { isDelivery } from "../../../plan/action.js";
 import { messageOf } from "../../../plan/refusal.js";
 import { placeOn } from "../../../workspace/branch.js";
 import { pushToOrigin } from "../../../workspace/exchange.js";
@@ -41,7 +41,7 @@ export function choresOf(host: Host, guests: Guests): Chores {
         await guest.post.sendJournal(await guest.link.eventsAfter(guest.brief.seq, true));
         const { row, graph, state } = guest.task;
         // A delivery pushes the branch itself, after the user's hooks.
-        const delivers = graph.plan.steps.some((step) => isAction(step) && step.do.kind === "delivery");
+        const delivers = graph.plan.steps.some(isDelivery);
         const results = await Promise.allSettled([
           delivers || pushToOrigin(repository, [`${state.head}:refs/heads/${branchOf(row.id)}`]),
           guest.context.publishRecord(),
