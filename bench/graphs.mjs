@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { program } from "../scripts/programs.mjs";
 import { node, write } from "./measure.mjs";
-import { program } from "./programs.mjs";
 
 const WIDTH = 100;
 
@@ -49,7 +49,7 @@ export function peersFor(folder, graph, argvOf) {
       ),
       ...node(join(import.meta.dirname, "node_modules/wireit/bin/wireit.js")),
     ],
-    task: [program("task", "go-task"), "all"],
+    task: [program("task"), "all"],
     make: [program("make"), "-r", "all"],
   };
 }

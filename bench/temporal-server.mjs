@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { program } from "../scripts/programs.mjs";
 import { ENV, horde, scratch, timed } from "./measure.mjs";
-import { program } from "./programs.mjs";
 
 /** Resolves once the process has printed something, with the function that stops it. */
 async function started([command, ...args], options) {
@@ -24,7 +24,7 @@ export async function temporalServer() {
   const port = String(probe.address().port);
   probe.close();
   const stop = await started([
-    program("temporal", "temporalio-cli"),
+    program("temporal"),
     "server",
     "start-dev",
     "--ip",

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { commandSteps, layered, peersFor } from "../graphs.mjs";
-import { horde, race, repository, scratch, template, timed } from "../measure.mjs";
+import { horde, node, race, repository, scratch, template, timed } from "../measure.mjs";
 
 const IN_CHECKOUT = { workspace: "checkout" };
 /** By its path, or go-task would run its own `true` and start no process. */
@@ -17,12 +17,13 @@ function* thousand() {
     wireit,
     [...task, "--concurrency", "4"],
     [...make, "-j4"],
+    node(join(import.meta.dirname, "../peers/spawn-only.cjs"), "1000"),
   ];
   const [ours, ...theirs] = race(
     7,
     contenders.map((command) => () => timed(command, { cwd }).ms),
   );
-  for (const [at, [peer, bar]] of [["wireit", 0.75], ["go-task"], ["make"]].entries())
+  for (const [at, [peer, bar]] of [["wireit", 0.75], ["go-task"], ["make"], ["Node's spawn alone"]].entries())
     yield { name: "1,000 commands in the checkout, four at a time", ours, peer, theirs: theirs[at], bar };
 }
 

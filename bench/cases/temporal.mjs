@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { program } from "../../scripts/programs.mjs";
 import { horde, repository, template, timed } from "../measure.mjs";
-import { program } from "../programs.mjs";
 import { temporalServer, workers } from "../temporal-server.mjs";
 
 const STEPS = 48;

@@ -23,10 +23,12 @@ export function* validate() {
   const [large, huge] = [project(10_000), project(100_000)];
   const { cwd } = large;
   const { analysis, task, make } = peersFor(cwd, layered(10_000), echo);
-  const [ours, wireit, floor] = race(15, [
+  const parser = node(join(import.meta.dirname, "../peers/parse-only.cjs"), ".horde/templates/large.toml");
+  const [ours, wireit, floor, parsing] = race(15, [
     large.time,
     () => timed(analysis, { cwd }).ms,
     () => timed([...make, "-n"], { cwd }).ms,
+    () => timed(parser, { cwd }).ms,
   ]);
   const name = "validate 10,000 steps";
   yield {
@@ -40,6 +42,7 @@ export function* validate() {
   };
   yield { name, ours, peer: "go-task --dry", theirs: timed([...task, "--dry"], { cwd }).ms, bar: 0.5 };
   yield { name, ours, peer: "make -n", theirs: floor };
+  yield { name, ours, peer: "Node and the TOML parser alone", theirs: parsing };
 
   const [tenTimes, once] = race(5, [huge.time, large.time]);
   yield {

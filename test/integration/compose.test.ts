@@ -1,9 +1,9 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { programFolder } from "../../scripts/programs.mjs";
 import { appsOf, composeStep, dockerCalls, FETCH, standInDocker } from "../environment/support.js";
 import { Project } from "../support/project.js";
-import { programFolder } from "./programs.js";
 
 let real: string;
 beforeAll(() => {

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { stringify } from "smol-toml";
 import { beforeAll, expect, test } from "vitest";
+import { programFolder } from "../../scripts/programs.mjs";
 import { writeFiles } from "../agents/attempt.js";
 import { checkRun, DELIVERY, hubFor, serve, TOKEN } from "../delivery/hub.js";
 import { DELIVER, errorOf, WRITE } from "../delivery/stand-in.js";
 import { BIN, eventually, Project } from "../support/project.js";
 import { mockGitHub } from "./github-api.js";
-import { programFolder } from "./programs.js";
 import { CLIS, createWorld, PASS } from "./world.js";
 
 beforeAll(() => void programFolder("gh"), 600_000);

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFailed } from "vitest";
+import { programFolder } from "../../scripts/programs.mjs";
 import { eventually, Project } from "../support/project.js";
-import { programFolder } from "./programs.js";
 
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");

@@ -1,5 +1,5 @@
+import { programFolder } from "../../scripts/programs.mjs";
 import { type Hub, serve, TOKEN } from "../delivery/hub.js";
-import { programFolder } from "./programs.js";
 
 const REPOSITORY = {
   id: "R_1",

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { programFolder } from "../../scripts/programs.mjs";
 import { Project, shell, stepOf } from "../support/project.js";
-import { programFolder } from "./programs.js";
 
 test("files in LFS are whole in every workspace, and land as pointers whose content the user has", async () => {
   const project = new Project();

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { connect, createSecureServer } from "node:http2";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { programFolder } from "../../scripts/programs.mjs";
 import { shell, stepOf } from "../support/project.js";
 import { Fleet, freePort, serverForFile } from "./fleet.js";
-import { programFolder } from "./programs.js";
 
 const server = serverForFile();
 const KEY = "key-of-the-team";
