@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, mkdirSync, openSync, readSync, rmSync } from "node:fs";
+import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 
@@ -20,18 +20,20 @@ export interface Pipe {
 class Channel {
   onData: (chunk: Buffer) => void = () => {};
   readonly #readEnd: number;
+  readonly #inode: number;
   readonly #reader: Socket;
   /** Our own writer keeps the pipe from ending, so that `empty` alone decides when it does. */
   #keepOpen: number;
 
   constructor(readonly path: string) {
     this.#readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    this.#inode = fstatSync(this.#readEnd).ino;
     this.#keepOpen = openSync(path, constants.O_WRONLY);
     this.#reader = new Socket({ fd: this.#readEnd, readable: true, writable: false });
     this.#reader.on("data", (chunk) => this.onData(chunk)).unref();
   }
 
-  /** Delivers what is left. False if the pipe cannot serve again, and is closed: a process still holds it, or it was deleted. */
+  /** Delivers what is left. False if the pipe cannot serve again, and is closed: a process still holds it, or its file has changed. */
   empty(): boolean {
     closeSync(this.#keepOpen);
     while (this.#reader.read() !== null);
@@ -43,11 +45,13 @@ class Channel {
 
   #reopen(): boolean {
     try {
-      this.#keepOpen = openSync(this.path, constants.O_WRONLY);
-      return true;
+      this.#keepOpen = openSync(this.path, constants.O_WRONLY | constants.O_NONBLOCK);
     } catch {
       return false;
     }
+    const isSame = fstatSync(this.#keepOpen).ino === this.#inode;
+    if (!isSame) closeSync(this.#keepOpen);
+    return isSame;
   }
 
   close(): void {

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { closeSync, openSync, readdirSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import { closeSync, openSync, readdirSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -39,14 +39,20 @@ test("what a process that got away still writes reaches no later command", () =>
   pipes.remove();
 });
 
-test("a command keeps its output if the pipes are deleted under it", () => {
-  const folder = join(scratch(), "pipes");
-  const pipe = listening(new Pipes(folder));
-  writeFileSync(pipe.path, "paid for");
-  rmSync(folder, { recursive: true });
-  pipe.finish();
-  expect(pipe.heard).toEqual(["paid for"]);
-});
+test.each(['rm "$0"', 'rm "$0"; mkfifo "$0"', 'rm "$0"; touch "$0"'])(
+  "a command keeps its output after %s, and the next gets another pipe",
+  (script) => {
+    const pipes = new Pipes(join(scratch(), "pipes"));
+    const first = listening(pipes);
+    spawnSync("sh", ["-c", `printf 'paid for' > "$0"; ${script}`, first.path]);
+    first.finish();
+    expect(first.heard).toEqual(["paid for"]);
+    const second = listening(pipes);
+    expect(second.path).not.toBe(first.path);
+    second.finish();
+    pipes.remove();
+  },
+);
 
 test("removing the pipes closes them", () => {
   const openFiles = () => readdirSync("/dev/fd").length;
