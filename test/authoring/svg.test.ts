@@ -44,3 +44,33 @@ test("a plan too large to lay out is refused", async () => {
     stderr: expect.stringMatching(/too large.*dot/s),
   });
 });
+
+test("a loop that fails with no step failing shows in every format", async () => {
+  const project = new Project();
+  await project.run([shell("poll", "true", { loop: { until: "false", max: 2 } })], { code: 1 });
+  expect((await draw(project, "last")).stdout).toMatch(/<title>poll<.*stroke="#cf222e".*failed</);
+  for (const format of ["text", "mermaid", "dot"])
+    expect((await project.horde("graph", "last", "--format", format)).stdout).toMatch(/poll(, | \[)failed/);
+});
+
+test.each([
+  ["steps", ["a", "b", "c"].map((id) => simulated(id)), "a b c"],
+  [
+    "branches",
+    [
+      simulated("top"),
+      ...["a", "b", "c"].map((id) => simulated(id, { needs: ["top"] })),
+      simulated("end", { needs: ["a", "b", "c"] }),
+    ],
+    "a b c",
+  ],
+  ["inclusions", ["a", "b", "c"].map((id) => ({ id, template: "part" })), "a b c"],
+  ["included steps", [simulated("top"), { id: "x", template: "part", needs: ["top"] }], "x.p x.q"],
+])("%s stand from left to right as they are written", async (_, steps, order) => {
+  const project = new Project();
+  project.template("part", [simulated("p"), simulated("q")]);
+  project.template("t", steps);
+  const { stdout } = await draw(project, "t");
+  const ids = order.split(" ");
+  expect(ids.toSorted((a, b) => boxOf(stdout, a).left - boxOf(stdout, b).left)).toEqual(ids);
+});

@@ -14,6 +14,8 @@ export interface Box {
   state?: string;
 }
 
+export const isGroup = ({ detail }: Box): boolean => detail === undefined;
+
 interface Arrow {
   label?: string;
 }

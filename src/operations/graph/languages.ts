@@ -1,7 +1,9 @@
-import type { Box, Drawing } from "./drawing.js";
+import { type Box, type Drawing, isGroup } from "./drawing.js";
 import { stagesOf } from "./stages.js";
 
 export const captionOf = ({ detail, state }: Box): string => [detail, state].filter(Boolean).join(", ");
+/** A group can fail with no step in it failing, as a loop that runs out of passes does. */
+export const headingOf = ({ id, state }: Box): string => (state ? `${id}, ${state}` : id);
 const oneLine = (text: string): string => text.replace(/\p{Cc}/gu, " ");
 
 /** Boxes inside their groups, a line each. */
@@ -13,10 +15,10 @@ function nested(
   parent?: string,
 ): string[] {
   return drawing.children(parent).flatMap((node) => {
-    const isGroup = drawing.node(node).detail === undefined;
-    return (isGroup ? [open(node), ...nested(drawing, box, open, close, node), close] : [box(node)]).map(
-      (line) => `  ${line}`,
-    );
+    const lines = isGroup(drawing.node(node))
+      ? [open(node), ...nested(drawing, box, open, close, node), close]
+      : [box(node)];
+    return lines.map((line) => `  ${line}`);
   });
 }
 
@@ -31,7 +33,7 @@ export function mermaid(drawing: Drawing): string[] {
   });
   return [
     "flowchart TD",
-    ...nested(drawing, box, (node) => `subgraph ${node}["${escaped(drawing.node(node).id)}"]`, "end"),
+    ...nested(drawing, box, (node) => `subgraph ${node}["${escaped(headingOf(drawing.node(node)))}"]`, "end"),
     ...arrows,
   ];
 }
@@ -41,7 +43,7 @@ export function dot(drawing: Drawing): string[] {
   const box = (node: string): string =>
     `${node} [label="${escaped(drawing.node(node).id)}\\n${escaped(captionOf(drawing.node(node)))}"];`;
   const open = (node: string): string =>
-    `subgraph cluster_${node} { label="${escaped(drawing.node(node).id)}";`;
+    `subgraph cluster_${node} { label="${escaped(headingOf(drawing.node(node)))}";`;
   const arrows = drawing.edges().map((edge) => {
     const { label } = drawing.edge(edge);
     return `  ${edge.v} -> ${edge.w}${label ? ` [label="${label}", style=dashed]` : ""};`;
@@ -55,10 +57,10 @@ export function dot(drawing: Drawing): string[] {
   ];
 }
 
-/** The steps by stage: those of one stage do not need each other. */
+/** The steps by stage: those of one stage do not need each other. Then the groups that failed. */
 export function text(drawing: Drawing): string[] {
   const order = [...stagesOf(drawing)].sort(([, a], [, b]) => a - b);
-  return order.map(([node, number], index) => {
+  const steps = order.map(([node, number], index) => {
     const box = drawing.node(node);
     const needs = drawing.inEdges(node)!.map((edge) => {
       const { label } = drawing.edge(edge);
@@ -69,4 +71,9 @@ export function text(drawing: Drawing): string[] {
       `${stage.padEnd(3)} ${box.id} [${captionOf(box)}]${needs.length > 0 ? ` <- ${needs.join(", ")}` : ""}`,
     );
   });
+  const failed = drawing
+    .nodes()
+    .map((node) => drawing.node(node))
+    .filter((box) => isGroup(box) && box.state === "failed");
+  return [...steps, ...failed.map((box) => oneLine(`!   ${box.id} [${captionOf(box)}]`))];
 }

@@ -1,6 +1,6 @@
 import type { EdgeLabel, GraphLabel, NodeLabel, Point } from "@dagrejs/dagre";
 import { Refusal } from "../../plan/refusal.js";
-import type { Drawing } from "./drawing.js";
+import { type Drawing, isGroup } from "./drawing.js";
 import { stagesOf } from "./stages.js";
 
 export interface Size {
@@ -46,6 +46,17 @@ const tooLarge = (drawing: Drawing): Refusal =>
     "draw one of its included templates, or use --format dot with Graphviz, or --format text",
   );
 
+/** Whether most boxes of one row stand to the left of the one written before them. */
+function runsBackwards(boxes: Placed[]): boolean {
+  const lastInRow = new Map<number, number>();
+  let forwards = 0;
+  for (const { x, y } of boxes) {
+    forwards += Math.sign(x - (lastInRow.get(y) ?? x));
+    lastInRow.set(y, x);
+  }
+  return forwards < 0;
+}
+
 export async function layOut(
   drawing: Drawing,
   sizeOfBox: (node: string) => Size,
@@ -71,13 +82,22 @@ export async function layOut(
     throw error instanceof RangeError ? tooLarge(drawing) : error;
   }
   const { width = 0, height = 0 } = graph.graph();
+  const placed = (node: string): Placed => graph.node(node) as Placed;
+  // To dagre a layout is as good as its mirror image.
+  const isMirrored = runsBackwards(
+    drawing
+      .nodes()
+      .filter((node) => !isGroup(drawing.node(node)))
+      .map(placed),
+  );
+  const turned = <P extends Point>(point: P): P => (isMirrored ? { ...point, x: width - point.x } : point);
   return {
     width,
     height,
-    boxes: new Map(drawing.nodes().map((node) => [node, graph.node(node) as Placed])),
+    boxes: new Map(drawing.nodes().map((node) => [node, turned(placed(node))])),
     arrows: drawing.edges().map((edge) => {
       const { points = [], x = 0, y = 0 } = graph.edge(edge.v, edge.w);
-      return { points, label: drawing.edge(edge).label, at: { x, y } };
+      return { points: points.map(turned), label: drawing.edge(edge).label, at: turned({ x, y }) };
     }),
   };
 }

@@ -1,9 +1,9 @@
 import { topologicalOrder } from "../../plan/order.js";
-import type { Drawing } from "./drawing.js";
+import { type Drawing, isGroup } from "./drawing.js";
 
 /** Each step's stage, from 1: one more than the latest of its needs. Groups have none. */
 export function stagesOf(drawing: Drawing): Map<string, number> {
-  const nodes = drawing.nodes().filter((node) => drawing.node(node).detail !== undefined);
+  const nodes = drawing.nodes().filter((node) => !isGroup(drawing.node(node)));
   const position = new Map(nodes.map((node, at) => [node, at]));
   const before = nodes.map((node) => drawing.predecessors(node)!.map((need) => position.get(need)!));
   const stages = nodes.map(() => 1);

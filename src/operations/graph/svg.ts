@@ -1,5 +1,5 @@
-import type { Box, Drawing } from "./drawing.js";
-import { captionOf } from "./languages.js";
+import { type Box, type Drawing, isGroup } from "./drawing.js";
+import { captionOf, headingOf } from "./languages.js";
 import { type Layout, layOut, type Placed, type Size } from "./layout.js";
 
 /** The font is monospaced, so that text can be measured without it. */
@@ -18,6 +18,8 @@ const PAINTS: Record<string, Paint> = {
   skipped: ["#eaeef2", "#afb8c1"],
   interrupted: STOPPED,
   cancelled: STOPPED,
+  compensated: STOPPED,
+  waiting: STOPPED,
 };
 
 /** XML has no way at all to write most control characters. */
@@ -62,10 +64,11 @@ function step(box: Box, at: Placed): string {
 
 function group(box: Box, at: Placed): string {
   // The boxes around it give the rest of its name.
-  const name = cut(box.id, Math.floor((at.width - 16) / COLUMN));
+  const name = cut(headingOf(box), Math.floor((at.width - 16) / COLUMN));
+  const stroke = PAINTS[box.state ?? ""]?.[1] ?? "#afb8c1";
   return [
     `<g class="group"><title>${escaped(box.id)}</title>`,
-    rect(at, `fill="${FAINT}" fill-opacity="0.06" stroke="#afb8c1"`),
+    rect(at, `fill="${FAINT}" fill-opacity="0.06" stroke="${stroke}"`),
     text(at.x - at.width / 2 + 8, at.y - at.height / 2 + 15, name, `fill="${FAINT}" text-anchor="start"`),
     "</g>",
   ].join("");
@@ -83,9 +86,9 @@ function arrow({ points, label, at }: Layout["arrows"][number]): string {
 export async function svg(drawing: Drawing): Promise<string[]> {
   const { boxes, arrows, ...size } = await layOut(drawing, (node) => sizeOf(drawing.node(node)), labelSize);
   const [width, height] = [Math.ceil(size.width), Math.ceil(size.height)];
-  const drawn = (isGroup: boolean, draw: typeof step): string[] =>
+  const drawn = (groups: boolean, draw: typeof step): string[] =>
     [...boxes]
-      .filter(([node]) => (drawing.node(node).detail === undefined) === isGroup)
+      .filter(([node]) => isGroup(drawing.node(node)) === groups)
       .map(([node, at]) => draw(drawing.node(node), at));
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" ${FONT} text-anchor="middle">`,

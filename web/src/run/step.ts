@@ -84,7 +84,7 @@ export function stepView(runId: string, onSelect: (step: string, attempt: number
   return {
     element: h(
       "section",
-      { class: "panel stack inspector", "aria-label": "Step" },
+      { class: "panel stack", "aria-label": "Step" },
       head,
       picker,
       details,
