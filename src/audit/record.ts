@@ -25,6 +25,9 @@ const attempt = z.object({
   commit: z.optional(commit),
 });
 
+/** Milliseconds since the epoch, as far as a date can go. */
+const time = z.int().check(z.gte(0), z.lte(8.64e15));
+
 /** What audit knows about a task. It holds no output, no log and no file content, so it can be published. */
 const record = z.object({
   format: z.literal(1),
@@ -38,9 +41,8 @@ const record = z.object({
   /** It was run with `--unlocked`, against the lock file. */
   unlocked: z.boolean(),
   rerun_of: optionalText,
-  /** Milliseconds since the epoch. */
-  started: z.int(),
-  finished: z.int(),
+  started: time,
+  finished: time,
   /** Both are empty for a task without a branch. */
   base: z.union([commit, z.literal("")]),
   head: z.union([commit, z.literal("")]),

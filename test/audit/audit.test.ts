@@ -170,6 +170,12 @@ test.each([
     /does not match its hash/,
   ],
   ["record", (name) => name === "record.json", (text) => text.slice(0, 50), /is damaged/],
+  [
+    "date",
+    (name) => name === "record.json",
+    (text) => text.replace(/"finished": ?\d+/, '"finished":9e15'),
+    /is damaged/,
+  ],
 ])("a published %s that was changed is refused", async (_, isIt, edit, reason) => {
   const { project, run } = await twoSteps();
   project.git("merge", "--quiet", run.branch);
