@@ -25,6 +25,7 @@ import { keyText, withValue } from "./config-edit.js";
 import { settingPath } from "./config-key.js";
 import { quote, Refusal } from "./errors.js";
 import { checkInput, type Place, type PlaceInput, placeKeys, placeOf } from "./operation.js";
+import { refuseIfTooDeep } from "./parse-args.js";
 import { invalidSettings, loadSettings, userSettingsPath } from "./settings.js";
 
 export interface ConfigChange {
@@ -51,6 +52,7 @@ async function readOwn(file: string): Promise<{ text: string; data: Record<strin
   if (!existsSync(file)) return { text: "", data: {} };
   const { data, problems } = parseToml(file, readTextFile(file));
   if (!data) throw await invalidSettings(problems);
+  refuseIfTooDeep(data, `a value in ${file}`);
   return { text: readFileSync(file, "utf8"), data };
 }
 
@@ -60,6 +62,10 @@ async function change(place: Place, values: [path: string[], value: unknown][]):
   let text = withoutBom(before);
   const bom = before.slice(0, before.length - text.length);
   for (const [path, value] of values) {
+    refuseIfTooDeep(
+      path.reduce((inner) => [inner], value),
+      "the setting",
+    );
     const edited = await withValue(text, path, value);
     if (edited === undefined)
       throw new Refusal(

@@ -117,3 +117,14 @@ test("no secret is printed, wherever the file holds it", async () => {
   const { code, stdout, stderr } = await project.horde("config", "show");
   expect([code, `${stdout}${stderr}`]).toEqual([2, expect.not.stringContaining("hidden")]);
 });
+
+test("a setting that is nested without end is refused, in the key, the value or the file", async () => {
+  const project = new Project();
+  const deep = `${"a.".repeat(30_000)}a`;
+  const refusal = { code: 2, stderr: expect.stringContaining("nested more than 200 levels") };
+  const body = "providers.default.extra_body";
+  expect(await project.horde("config", "set", body, `{ ${deep} = 1 }`)).toMatchObject(refusal);
+  expect(await project.horde("config", "set", `${body}.${deep}`, "1")).toMatchObject(refusal);
+  project.write(FILE, `${body}.${deep} = 1\n`);
+  expect(await project.horde("config", "set", "concurrency", "2")).toMatchObject(refusal);
+});
