@@ -54,8 +54,10 @@ Run it, find the cause and fix that. Never weaken, skip or delete a test to make
 
 const review = (
   need: string,
+  setup: Argv[],
   checks: Argv[],
-): string => `# No test command was found. Once you have one, add it to this step's checks, as in ["make", "test"].
+): string => `# No test command was found. Once you have one, give this step checks that end with it:
+# checks = [${[...(checks.length > 0 ? checks : setup), ["make", "test"]].map(argv).join(", ")}]
 [[steps]]
 id = "review"
 role = "reviewer"
@@ -87,7 +89,7 @@ result = "implement.result"`,
     ...install.map(({ id, command }, at) => commandStep(id, order[at]!, command)),
     ...(test
       ? [commandStep("test", last, test), repair(test, [...setup, ...checks, test])]
-      : [review(last, early)]),
+      : [review(last, setup, early)]),
   ];
   return `${sections.join("\n\n")}\n`;
 }
