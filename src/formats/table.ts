@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import type { KeyPath, Report } from "../compiler/diagnostic.js";
-import { fits } from "../plan/fits.js";
+import { type Fit, fitOf } from "../plan/fits.js";
 import { nearest } from "../plan/nearest.js";
 import { DEEPEST_JSON, isTooDeep } from "../plan/nesting.js";
 import type { Issue } from "./findings.js";
@@ -72,6 +72,23 @@ function keepsValues(schema: z.core.$ZodType): boolean {
   return def.type === "array" ? keepsValues(def.element) : PLAIN_TYPES.has(def.type);
 }
 
+/** For each key that has been met: whether a value can be taken as it is. */
+type Shortcuts = Map<string, Fit>;
+
+const shortcutsByShape = new WeakMap<Shape, Shortcuts>();
+
+function shortcutsOf(shape: Shape): Shortcuts {
+  if (!shortcutsByShape.has(shape)) shortcutsByShape.set(shape, new Map());
+  return shortcutsByShape.get(shape)!;
+}
+
+function addShortcut(shape: Shape, key: string): Fit | undefined {
+  if (!Object.hasOwn(shape, key)) return undefined;
+  const fit = keepsValues(shape[key]!) ? fitOf(shape[key]!) : () => false;
+  shortcutsOf(shape).set(key, fit);
+  return fit;
+}
+
 function readEntry(schema: z.ZodMiniType, raw: unknown, path: KeyPath, report: Report): unknown {
   if (!isTooDeep(raw)) return readValue(schema, raw, path, report);
   const message = `${labelOf(path)} is nested more than ${DEEPEST_JSON} levels deep`;
@@ -89,15 +106,15 @@ export function readTable<S extends Shape>(
   report: Report,
 ): { [K in keyof S]?: z.infer<S[K]> } {
   const table: Record<string, unknown> = {};
+  const shortcuts = shortcutsOf(shape);
   for (const key in raw) {
-    if (!Object.hasOwn(shape, key)) {
+    const fits = shortcuts.get(key) ?? addShortcut(shape, key);
+    if (!fits) {
       report({ path: [...at, key], key: true }, unknownKey(key, Object.keys(shape)));
       continue;
     }
-    const schema = shape[key]!;
     const given = raw[key];
-    const value =
-      keepsValues(schema) && fits(schema, given) ? given : readEntry(schema, given, [...at, key], report);
+    const value = fits(given) ? given : readEntry(shape[key]!, given, [...at, key], report);
     if (value !== undefined) table[key] = value;
   }
   return table as { [K in keyof S]?: z.infer<S[K]> };

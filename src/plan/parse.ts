@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { BUDGET_UNITS } from "./budget.js";
-import { fits } from "./fits.js";
+import { fitOf } from "./fits.js";
 import { CLEANUPS, OPERATORS, OUTCOMES, PLAN_KINDS, type Plan, WORKSPACE_KINDS } from "./plan.js";
 import { failure } from "./refusal.js";
 
@@ -104,12 +104,13 @@ const plan = z.strictObject({
   fallbacks: z.optional(texts),
   steps: z.array(step),
 });
-const outline = z.extend(plan, { steps: z.array(z.unknown()) });
+const isOutline = fitOf(z.extend(plan, { steps: z.array(z.unknown()) }));
+const isStep = fitOf(step);
 
 /** Reads stored bytes. Running a plan without a part that it holds would be running another plan. */
 export function parsePlan(bytes: string): Plan {
   const data: unknown = JSON.parse(bytes);
-  if (fits(outline, data) && (data as Plan).steps.every((each) => fits(step, each))) return data as Plan;
+  if (isOutline(data) && (data as Plan).steps.every(isStep)) return data as Plan;
   const issue = plan.safeParse(data).error!.issues[0]!;
   const where = [...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys : [])].join(".");
   throw failure(`this version of horde does not know "${where}" in the stored plan`, "upgrade horde");
