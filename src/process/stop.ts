@@ -6,6 +6,8 @@ const GRACE_MS = 3000;
 const POLL_MS = 10;
 /** Looking for so many ids is cheaper than listing all processes. */
 const FEW_IDS = 64;
+/** No system gives out all of its process ids in less. */
+const FASTEST_WRAP_MS = 1000;
 const hasProc = process.platform === "linux";
 
 /** The processes that one command started. */
@@ -14,8 +16,8 @@ export interface Family {
   leader?: number;
   /** A `NAME=value` in its environment. On Linux this finds the members that left the group. */
   marker: string;
-  /** The command began a moment ago, so its members' ids follow the leader's. */
-  young?: boolean;
+  /** Process ids have not wrapped round since it began, so its members' follow the leader's. */
+  isInOrder?: boolean;
 }
 
 function readProc(path: string): string {
@@ -41,9 +43,26 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-/** The ids that members may have. Those of a young family lie between its leader's and the last one given out. */
-function candidates({ leader, young }: Family): number[] {
-  const born = young ? Number(readProc("loadavg").split(" ")[4]) - leader! : -1;
+const lastId = (): number => Number(readProc("loadavg").split(" ")[4]);
+
+/** Looks at the process ids until the function that it returns is called. That says whether they have only grown. */
+export function watchIds(leader: number): () => boolean {
+  let [last, lookedAt] = [leader, Date.now()];
+  const isFresh = (): boolean => Date.now() - lookedAt < FASTEST_WRAP_MS;
+  const timer = setInterval(() => {
+    const id = lastId();
+    if (isFresh() && id >= last) [last, lookedAt] = [id, Date.now()];
+    else [last, lookedAt] = [Infinity, -Infinity];
+  }, FASTEST_WRAP_MS / 2).unref();
+  return () => {
+    clearInterval(timer);
+    return isFresh() && (last === leader || lastId() >= last);
+  };
+}
+
+/** The ids that members may have. If those are in order, they lie between the leader's and the last one given out. */
+function candidates({ leader, isInOrder }: Family): number[] {
+  const born = isInOrder ? lastId() - leader! : -1;
   if (born >= 0 && born < FEW_IDS && !signal(-leader!, 0))
     return Array.from({ length: born }, (_, at) => leader! + at + 1).filter((pid) =>
       existsSync(`/proc/${pid}`),

@@ -13,9 +13,7 @@ import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Env } from "./environment.js";
 import { FILES } from "./files.js";
-import { birthOf, stopFamily } from "./stop.js";
-
-const YOUNG_MS = 1000;
+import { birthOf, stopFamily, watchIds } from "./stop.js";
 
 /** A process to run. Plain data, so that another process can carry it out. */
 export interface Order {
@@ -81,7 +79,6 @@ export async function supervise(
   stopped: Promise<void>,
   onInput?: (input: NodeJS.WritableStream) => void,
 ): Promise<Ending> {
-  const began = Date.now();
   const child = start(order, onInput !== undefined);
   if ("code" in child) return child;
   const ended = new Promise<Ending>((resolve) => {
@@ -96,11 +93,12 @@ export async function supervise(
   // A write fails once the process has gone, which its exit reports better.
   if (child.stdin) onInput?.(child.stdin.on("error", () => {}));
   if (leader === undefined) return ended;
+  const haveIdsGrown = watchIds(leader);
   try {
     writeFileSync(leaderFile, `${leader} ${birthOf(leader)}`);
     return await ended;
   } finally {
-    await stopFamily({ leader, marker: markerOf(order.directory), young: Date.now() - began < YOUNG_MS });
+    await stopFamily({ leader, marker: markerOf(order.directory), isInOrder: haveIdsGrown() });
     rmSync(leaderFile, { force: true });
   }
 }
