@@ -11,9 +11,10 @@ export const FILES = {
   leader: "leader",
 } as const;
 
-/** Removes an attempt's `$HORDE_OUTPUT`, the one file in its folder that is not masked. */
-export function discardOutputFile(directory: string): void {
-  const file = join(directory, FILES.outputs);
-  // Mostly there is none, which `rmSync` would find out by way of an error.
-  if (lstatSync(file, { throwIfNoEntry: false })) rmSync(file, { recursive: true, force: true });
+/** For what is mostly not there, which `rmSync` would find out by way of an error. */
+export function removeIfThere(path: string): void {
+  if (lstatSync(path, { throwIfNoEntry: false })) rmSync(path, { recursive: true, force: true });
 }
+
+/** Removes an attempt's `$HORDE_OUTPUT`, the one file in its folder that is not masked. */
+export const discardOutputFile = (directory: string): void => removeIfThere(join(directory, FILES.outputs));

@@ -29,14 +29,17 @@ export interface LandingJournal {
   conflict(work: string, paths: string[]): void;
 }
 
-/** The work as one commit on `head`. There is none if `head` already holds its changes. */
+/** The work as one commit on `head`. There is none if `head` already holds its changes. `refs` are to keep the work as it was. */
 export async function placeOn(
   repository: Repository,
   head: string,
   { commit, base, message }: Omit<Work, "attempts">,
+  refs: readonly string[] = [],
 ): Promise<{ commit?: string } | { conflicts: string[] }> {
-  if (base === head) return { commit };
-  return repository.replay(head, commit, message ?? (await repository.messageOf(commit)));
+  if (base !== head)
+    return repository.replay(head, commit, message ?? (await repository.messageOf(commit)), refs);
+  if (refs.length > 0) await repository.updateRefs(refs.map((ref) => ({ ref, to: commit })));
+  return { commit };
 }
 
 /** A task's branch as its steps see it. */
@@ -116,9 +119,7 @@ export class TaskBranch extends Branch {
     );
   }
 
-  async land(work: Work): Promise<Landed> {
-    // Before the journal names it, or a `git gc` after a crash could remove the commit that a resume is to land.
-    await this.keep(work.commit, work.attempts);
+  land(work: Work): Promise<Landed> {
     return this.#turns.take(() => this.#land(work));
   }
 
@@ -152,7 +153,9 @@ export class TaskBranch extends Branch {
 
   async #land(work: Work): Promise<Landed> {
     const { repository, head } = this;
-    const placed = await placeOn(repository, head, work);
+    const refs = work.attempts.map((id) => attemptRef(this.task, id));
+    // Kept before the journal names it, or a `git gc` after a crash could remove the commit that a resume is to land.
+    const placed = await placeOn(repository, head, work, refs);
     if ("conflicts" in placed) {
       this.journal.conflict(work.commit, placed.conflicts);
       return placed;
@@ -161,7 +164,7 @@ export class TaskBranch extends Branch {
     if (!commit) return { head };
     this.journal.started({ work: work.commit, commit, attempts: work.attempts });
     await this.refuseIfCheckedOut();
-    const kept = work.attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit }));
+    const kept = refs.map((ref) => ({ ref, to: commit }));
     await repository
       .updateRefs([{ ref: this.#ref, to: commit, expected: head }, ...kept])
       .catch(async (error) => {

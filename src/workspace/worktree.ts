@@ -6,10 +6,10 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
-  rmSync,
   writeFileSync,
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { removeIfThere } from "../process/files.js";
 import { Additions } from "./additions.js";
 import type { Change } from "./changes.js";
 import { hasReftable } from "./checkouts.js";
@@ -256,6 +256,6 @@ export class Worktree {
   }
 
   #remove(names: string[]): void {
-    for (const name of names) rmSync(join(this.gitDirectory, name), { recursive: true, force: true });
+    for (const name of names) removeIfThere(join(this.gitDirectory, name));
   }
 }
