@@ -66,16 +66,23 @@ function reporterFor(type: StepType, at: KeyPath, report: Report): Report {
   };
 }
 
+type Shape = typeof commonKeys & AllKeys;
+
+const shapes = new Map<StepType | undefined, Shape>();
+
+/** One object for each type, since the checks of its keys get faster with use. A step of no known type may have any key. */
+function shapeOf(type: StepType | undefined): Shape {
+  if (!shapes.has(type))
+    shapes.set(type, Object.assign({}, commonKeys, ...(type ? [TYPE_KEYS[type]] : Object.values(TYPE_KEYS))));
+  return shapes.get(type)!;
+}
+
 function readStep(raw: unknown, at: KeyPath, report: Report): StepSpec {
   const type =
     isTable(raw) && typeof raw.type === "string" && Object.hasOwn(TYPE_KEYS, raw.type)
       ? (raw.type as StepType)
       : undefined;
-  const shape = Object.assign(
-    {},
-    commonKeys,
-    ...(type ? [TYPE_KEYS[type]] : Object.values(TYPE_KEYS)),
-  ) as typeof commonKeys & AllKeys;
+  const shape = shapeOf(type);
   const required = ["id", "type", ...(type ? REQUIRED[type] : [])] as "id"[];
   const {
     description: _,
