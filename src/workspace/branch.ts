@@ -29,17 +29,14 @@ export interface LandingJournal {
   conflict(work: string, paths: string[]): void;
 }
 
-/** The work as one commit on `head`. There is none if `head` already holds its changes. `refs` are to keep the work as it was. */
+/** The work as one commit on `head`. There is none if `head` already holds its changes. */
 export async function placeOn(
   repository: Repository,
   head: string,
   { commit, base, message }: Omit<Work, "attempts">,
-  refs: readonly string[] = [],
 ): Promise<{ commit?: string } | { conflicts: string[] }> {
-  if (base !== head)
-    return repository.replay(head, commit, message ?? (await repository.messageOf(commit)), refs);
-  if (refs.length > 0) await repository.updateRefs(refs.map((ref) => ({ ref, to: commit })));
-  return { commit };
+  if (base === head) return { commit };
+  return repository.replay(head, commit, message ?? (await repository.messageOf(commit)));
 }
 
 /** A task's branch as its steps see it. */
@@ -119,8 +116,12 @@ export class TaskBranch extends Branch {
     );
   }
 
-  land(work: Work): Promise<Landed> {
-    return this.#turns.take(() => this.#land(work));
+  async land(work: Work): Promise<Landed> {
+    // At once, though its turn may be far off, and side by side with the merge.
+    const keeping = this.keep(work.commit, work.attempts);
+    const landed = this.#turns.take(() => this.#land(work, keeping));
+    await Promise.allSettled([keeping, landed]);
+    return landed;
   }
 
   /** Follows commits that were landed elsewhere, and keeps their attempts' work. */
@@ -151,11 +152,11 @@ export class TaskBranch extends Branch {
     await this.repository.updateRefs([{ ref: this.#ref, to: head, expected: tip }]);
   }
 
-  async #land(work: Work): Promise<Landed> {
+  async #land(work: Work, keeping: Promise<void>): Promise<Landed> {
     const { repository, head } = this;
-    const refs = work.attempts.map((id) => attemptRef(this.task, id));
-    // Kept before the journal names it, or a `git gc` after a crash could remove the commit that a resume is to land.
-    const placed = await placeOn(repository, head, work, refs);
+    const placed = await placeOn(repository, head, work);
+    // Before the journal names it, or a `git gc` after a crash could remove the commit that a resume is to land.
+    await keeping;
     if ("conflicts" in placed) {
       this.journal.conflict(work.commit, placed.conflicts);
       return placed;
@@ -164,7 +165,7 @@ export class TaskBranch extends Branch {
     if (!commit) return { head };
     this.journal.started({ work: work.commit, commit, attempts: work.attempts });
     await this.refuseIfCheckedOut();
-    const kept = refs.map((ref) => ({ ref, to: commit }));
+    const kept = work.attempts.map((id) => ({ ref: attemptRef(this.task, id), to: commit }));
     await repository
       .updateRefs([{ ref: this.#ref, to: commit, expected: head }, ...kept])
       .catch(async (error) => {

@@ -155,18 +155,13 @@ export class Repository {
     return code === 0 ? { tree } : { conflicts: paths };
   }
 
-  /** `theirs` as one commit on top of `ours`. There is no commit if `ours` already holds its changes. First it points `refs` at `theirs`. */
+  /** `theirs` as one commit on top of `ours`. There is no commit if `ours` already holds its changes. */
   async replay(
     ours: string,
     theirs: string,
     message: string,
-    refs: readonly string[] = [],
   ): Promise<{ commit?: string } | { conflicts: string[] }> {
-    const commands = [
-      ...refs.map((ref) => ["update-ref", "-m", "horde", ref, theirs]),
-      ["merge-tree", "--write-tree", ours, theirs],
-      commitTree(PREVIOUS_OUTPUT, ours),
-    ];
+    const commands = [["merge-tree", "--write-tree", ours, theirs], commitTree(PREVIOUS_OUTPUT, ours)];
     const { code, bytes } = await this.git.chain(commands, { input: message, allow: [1] });
     if (code !== 0) return (await this.merge(ours, theirs)) as { conflicts: string[] };
     const [tree, commit] = bytes.split("\n") as [string, string];
