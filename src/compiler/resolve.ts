@@ -34,21 +34,19 @@ function reportUnknownNeed(unit: Unit, step: UnitStep, index: number, report: Re
   );
 }
 
-const isRepeated = (ids: string[]): boolean =>
+/** Most steps have too few needs to be worth a set. */
+const hasRepeats = (ids: string[]): boolean =>
   ids.length > 8 ? new Set(ids).size < ids.length : ids.some((id, index) => ids.indexOf(id) < index);
 
 function resolveNeeds(unit: Unit, step: UnitStep, report: Report): void {
   const { needs = [], when } = step.spec;
-  let known = needs;
-  for (let index = 0; index < needs.length; index++) {
-    const holder = holderOf(unit, needs[index]!);
+  const known = needs.filter((id, index) => {
+    const holder = holderOf(unit, id);
     if (holder) unit.looksAhead ||= holder.position >= step.position;
-    else {
-      reportUnknownNeed(unit, step, index, report);
-      if (known === needs) known = needs.filter((id) => holderOf(unit, id));
-    }
-  }
-  step.needs = (isRepeated(known) ? [...new Set(known)] : known).map(
+    else reportUnknownNeed(unit, step, index, report);
+    return holder;
+  });
+  step.needs = (hasRepeats(known) ? [...new Set(known)] : known).map(
     (id): Need => (id === when?.step ? { step: id, on: when.status } : { step: id }),
   );
   if (!when || needs.includes(when.step) || isDamaged(step, "needs")) return;

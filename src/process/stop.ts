@@ -52,7 +52,7 @@ export function watchIds(leader: number): () => boolean {
   const timer = setInterval(() => {
     const id = lastId();
     if (isFresh() && id >= last) [last, lookedAt] = [id, Date.now()];
-    else [last, lookedAt] = [Infinity, -Infinity];
+    else lookedAt = -Infinity;
   }, FASTEST_WRAP_MS / 2).unref();
   return () => {
     clearInterval(timer);

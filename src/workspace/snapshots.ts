@@ -1,7 +1,9 @@
 /** Turns the files of a worktree, in whatever state a step has left it, into a commit. */
-import { existsSync, rmSync } from "node:fs";
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { someOf } from "../plan/refusal.js";
+import { removeIfThere } from "../process/files.js";
 import type { Additions } from "./additions.js";
 import { type Change, GITLINK, parseChanges, RAW_DIFF } from "./changes.js";
 import { pathsIn } from "./copies.js";
@@ -64,7 +66,7 @@ export class Snapshots {
   async #take(request: Request): Promise<Snapshot> {
     const { repository, git, directory, gitDirectory, additions, marks } = this.parts;
     const { base } = request;
-    for (const name of STALE_LOCKS) rmSync(join(gitDirectory, name), { force: true });
+    for (const name of STALE_LOCKS) removeIfThere(join(gitDirectory, name));
     const { marked, onceUnmerged } = await marks.find();
     const isUnmarked = await marks.clear(marked);
     const conflicted = withMarkers(directory, [...onceUnmerged, ...request.conflicted]);

@@ -9,7 +9,7 @@ import { misplacement } from "./placement.js";
 import type { PromptReader } from "./prompt-file.js";
 import { anyTable, ENVIRONMENT_DEFAULTS, environmentKeys, STEP_DEFAULTS, stepKeys } from "./schema.js";
 
-type PathKey = "scope" | "protect" | "artifacts";
+const PATH_KEYS = ["scope", "protect", "artifacts"] as const;
 
 const scalar = (value: unknown): unknown => (typeof value === "object" || value === "" ? undefined : value);
 
@@ -28,7 +28,7 @@ function withoutDefaults(
   return kept;
 }
 
-function readPaths(key: PathKey, paths: string[], at: KeyPath, report: Report): string[] {
+function readPaths(key: (typeof PATH_KEYS)[number], paths: string[], at: KeyPath, report: Report): string[] {
   paths.forEach((path, index) => {
     const refuse = (fault: string, hint: string): void =>
       report(
@@ -118,9 +118,7 @@ export function readStep(
     if (spec.template === undefined && !isDamaged(step, "command", "environment"))
       checkRequired(spec, raw, at, report);
   }
-  if (spec.scope) spec.scope = readPaths("scope", spec.scope, at, report);
-  if (spec.protect) spec.protect = readPaths("protect", spec.protect, at, report);
-  if (spec.artifacts) spec.artifacts = readPaths("artifacts", spec.artifacts, at, report);
+  for (const key of PATH_KEYS) if (spec[key]) spec[key] = readPaths(key, spec[key], at, report);
   if (table.loop) spec.loop = withoutDefaults(table.loop, { on_max: "fail" }) as StepSpec["loop"];
   if (table.for_each) {
     const { max_failures, as = "item", ...each } = table.for_each;
