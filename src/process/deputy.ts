@@ -14,6 +14,8 @@ const PROGRAM = join(import.meta.dirname, "../../dist/cli/deputy.cjs");
 const BURST = { commands: 32, eachMs: 50 };
 const MOST_DEPUTIES = 2;
 const IDLE_MS = 1000;
+/** Compiled code, threads and a young heap are all more to copy. */
+const SMALL_NODE = ["--jitless", "--v8-pool-size=1", "--max-semi-space-size=1"];
 
 /** Without an order, it stops that process. */
 export type Request = { id: number; order?: Order };
@@ -23,8 +25,7 @@ class Deputy {
   isReady = false;
   #count = 0;
   readonly #open = new Map<number, (reply: Reply) => void>();
-  // Its optimising compiler would only make it larger.
-  readonly #child = spawn(process.execPath, ["--no-opt", PROGRAM], {
+  readonly #child = spawn(process.execPath, [...SMALL_NODE, PROGRAM], {
     cwd: "/",
     env: { ELECTRON_RUN_AS_NODE: "1" },
     detached: true,
