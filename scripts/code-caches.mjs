@@ -12,13 +12,6 @@ steps = [
   { id = "call", kind = "command", command = ${JSON.stringify(call)} },
 ]`;
 
-/** Enough steps to get their schemas compiled. */
-const LONG = `name = "long"\nversion = "1"\n${Array.from(
-  { length: 400 },
-  (_, at) =>
-    `[[steps]]\nid = "s${at}"\nkind = "command"\ncommand = ["true"]\nneeds = [${at ? '"s0"' : ""}]\n`,
-).join("")}`;
-
 const WORKFLOW = `# note
 steps:
   - { id: 'a', type: agent, template: worker, prompt: "{{ input }}", output_schema: { type: object, required: [a] } }
@@ -33,7 +26,6 @@ steps:
 const COMMANDS = [
   ["validate", "github-actions"],
   ["validate", "github-actions", "--format", "text"],
-  ["validate", "./long.toml"],
   ["run", "./warm.toml", "--objective", "warm", "--format", "text"],
   ["summary", "last"],
   ["list"],
@@ -53,7 +45,6 @@ export function writeCodeCaches(warmUpProgram) {
     spawnSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: cwd }, stdio: "ignore" });
   // What must be fast is a call from a running step, so a step warms that cache.
   writeFileSync(join(cwd, "warm.toml"), template([process.execPath, warmUpProgram, "call", "list_workers"]));
-  writeFileSync(join(cwd, "long.toml"), LONG);
   writeFileSync(join(cwd, "warm.yaml"), WORKFLOW);
   run("git", "init");
   run(
