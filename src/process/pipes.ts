@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, rmSync } from "node:fs";
+import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 
@@ -33,7 +33,7 @@ class Channel {
     this.#reader.on("data", (chunk) => this.onData(chunk)).unref();
   }
 
-  /** Delivers what is left. False if the pipe cannot serve again, and is closed: a process still holds it, or its file has changed. */
+  /** Delivers what is left. False if the pipe cannot serve again, and is closed: a process still holds it, or its file is gone. */
   empty(): boolean {
     closeSync(this.#keepOpen);
     while (this.#reader.read() !== null);
@@ -46,12 +46,15 @@ class Channel {
   #reopen(): boolean {
     try {
       this.#keepOpen = openSync(this.path, constants.O_WRONLY | constants.O_NONBLOCK);
+      return true;
     } catch {
       return false;
     }
-    const isSame = fstatSync(this.#keepOpen).ino === this.#inode;
-    if (!isSame) closeSync(this.#keepOpen);
-    return isSame;
+  }
+
+  /** Whether what is written to its path still arrives here. */
+  get isInPlace(): boolean {
+    return this.#reader.readable && statSync(this.path, { throwIfNoEntry: false })?.ino === this.#inode;
   }
 
   close(): void {
@@ -66,12 +69,13 @@ class Channel {
  */
 export class Pipes {
   readonly #idle: Channel[] = [];
-  readonly #unopened: string[] = [];
-  #hasFolder = false;
+  /** Undefined while the folder holds only what an earlier owner left. */
+  #unopened: string[] | undefined;
 
   constructor(private readonly directory: string) {}
 
   open(onData: (chunk: Buffer) => void): Pipe {
+    while (this.#idle.at(-1)?.isInPlace === false) this.#idle.pop()!.close();
     const channel = this.#idle.pop() ?? new Channel(this.#newPath());
     channel.onData = onData;
     return { path: channel.path, finish: () => void (channel.empty() && this.#idle.push(channel)) };
@@ -83,17 +87,13 @@ export class Pipes {
   }
 
   #newPath(): string {
-    if (!this.#hasFolder) {
-      this.remove();
-      mkdirSync(this.directory, { recursive: true });
-      this.#hasFolder = true;
-    }
-    if (this.#unopened.length === 0) {
-      // Not numbered, or an owner that takes the task over would make others under the same names.
-      const paths = Array.from({ length: MADE_AT_ONCE }, () => join(this.directory, randomUUID()));
-      execFileSync("mkfifo", paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
-      this.#unopened.push(...paths);
-    }
+    if (!this.#unopened) this.remove();
+    const spare = this.#unopened?.pop();
+    if (spare && statSync(spare, { throwIfNoEntry: false })?.isFIFO()) return spare;
+    mkdirSync(this.directory, { recursive: true });
+    // Not numbered, or an owner that takes the task over would make others under the same names.
+    this.#unopened = Array.from({ length: MADE_AT_ONCE }, () => join(this.directory, randomUUID()));
+    execFileSync("mkfifo", this.#unopened, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
     return this.#unopened.pop()!;
   }
 }

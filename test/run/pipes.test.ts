@@ -54,6 +54,21 @@ test.each(['rm "$0"', 'rm "$0"; mkfifo "$0"', 'rm "$0"; touch "$0"'])(
   },
 );
 
+test.each(['rm -r "$0"', 'for pipe in "$0"/*; do rm "$pipe"; touch "$pipe"; done'])(
+  "commands are still heard after %s between them",
+  (script) => {
+    const folder = join(scratch(), "pipes");
+    const pipes = new Pipes(folder);
+    for (const pipe of [listening(pipes), listening(pipes)]) pipe.finish();
+    spawnSync("sh", ["-c", script, folder]);
+    const next = listening(pipes);
+    writeFileSync(next.path, "paid for");
+    next.finish();
+    expect(next.heard).toEqual(["paid for"]);
+    pipes.remove();
+  },
+);
+
 test("removing the pipes closes them", () => {
   const openFiles = () => readdirSync("/dev/fd").length;
   const use = () => {
