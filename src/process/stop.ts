@@ -87,7 +87,9 @@ function survivors(family: Family): number[] {
 export async function stopFamily(family: Family): Promise<void> {
   const began = Date.now();
   const asked = new Set<number>();
-  for (let left = survivors(family); left.length > 0; left = survivors(family)) {
+  // Process ids may wrap round during the wait.
+  const waitedFor = { ...family, isInOrder: false };
+  for (let left = survivors(family); left.length > 0; left = survivors(waitedFor)) {
     const waited = Date.now() - began;
     // One that outlives SIGKILL is stuck in the kernel or is not ours to signal.
     if (waited > 2 * GRACE_MS) return;
