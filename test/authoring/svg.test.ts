@@ -53,6 +53,12 @@ test("a loop that fails with no step failing shows in every format", async () =>
     expect((await project.horde("graph", "last", "--format", format)).stdout).toMatch(/poll(, | \[)failed/);
 });
 
+test("a group's heading has room for its name and its state", async () => {
+  const project = new Project();
+  await project.run([shell("wait-for-the-deployment", "true", { loop: { until: "true", max: 2 } })]);
+  expect((await draw(project, "last")).stdout).toContain(">wait-for-the-deployment, succeeded<");
+});
+
 test.each([
   ["steps", ["a", "b", "c"].map((id) => simulated(id)), "a b c"],
   [

@@ -39,10 +39,15 @@ function cut(text: string, columns = WIDEST_TEXT): string {
 
 const round = (value: number): number => Math.round(value * 10) / 10;
 
-const sizeOf = (box: Box): Size => ({
-  width: Math.max(columnsOf(cut(box.id)), columnsOf(cut(captionOf(box))), 8) * COLUMN + 24,
-  height: 48,
-});
+/** A group is as wide as what it holds, so its steps make room for its heading. */
+function sizeOf(drawing: Drawing, node: string): Size {
+  const box = drawing.node(node);
+  const texts = [box.id, captionOf(box)];
+  for (let group = drawing.parent(node); group; group = drawing.parent(group))
+    texts.push(headingOf(drawing.node(group)));
+  return { width: Math.max(...texts.map((text) => columnsOf(cut(text))), 8) * COLUMN + 24, height: 48 };
+}
+
 const labelSize = (label: string): Size => ({ width: label.length * COLUMN + 8, height: 18 });
 
 const rect = ({ x, y, width, height }: Placed, look: string): string =>
@@ -84,7 +89,7 @@ function arrow({ points, label, at }: Layout["arrows"][number]): string {
 
 /** One file with no script, style sheet or link. */
 export async function svg(drawing: Drawing): Promise<string[]> {
-  const { boxes, arrows, ...size } = await layOut(drawing, (node) => sizeOf(drawing.node(node)), labelSize);
+  const { boxes, arrows, ...size } = await layOut(drawing, (node) => sizeOf(drawing, node), labelSize);
   const [width, height] = [Math.ceil(size.width), Math.ceil(size.height)];
   const drawn = (groups: boolean, draw: typeof step): string[] =>
     [...boxes]
