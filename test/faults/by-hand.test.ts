@@ -114,6 +114,20 @@ test("a commit that was about to land outlives `git gc --prune=now`", async () =
   expect(project.calls()).toEqual(["work"]);
 });
 
+test("a commit that waits for its turn to land outlives `git gc --prune=now`", async () => {
+  const project = new Project();
+  const [there, go] = [project.flag("there"), project.flag("go")];
+  const env = aroundLanding(project, `${there.set}; ${go.wait}; move`);
+  const late = shell("late", `${there.wait}; echo x > late`, { scope: ["late"] });
+  const owner = begin(project, [FIRST, late], { env });
+  await there.raised();
+  await expect.poll(() => project.git("for-each-ref", "refs/horde"), { timeout: 10_000 }).toContain("/late/");
+  project.git("gc", "--prune=now");
+  go.raise();
+  expect((await owner.ended).code).toBe(0);
+  await expectWhole(project, ["first", "late"]);
+});
+
 test("the user may delete a branch and prune its commits under a running task", async () => {
   const { project, there, go, hold } = holding();
   project.git("branch", "doomed", project.git("commit-tree", "-m", "doomed", "HEAD^{tree}"));
