@@ -4,7 +4,7 @@ import type { Plan } from "../plan/plan.js";
 import { advance, type Decision } from "../scheduler/advance.js";
 import { applyEvent } from "../scheduler/apply.js";
 import type { Event, Fact } from "../scheduler/events.js";
-import { type Schedule, scheduleOf } from "../scheduler/schedule.js";
+import { rescheduled, type Schedule, scheduleOf } from "../scheduler/schedule.js";
 import type { TaskState } from "../scheduler/state.js";
 import type { Conditions } from "../scheduler/waiting.js";
 import type { Settings } from "../settings/schema.js";
@@ -50,10 +50,8 @@ export abstract class Ledger {
     return decision;
   }
 
-  /** Works the schedule out anew, for a state that has changed past it. */
   reschedule(): void {
-    const { graph, fallbacks, load } = this.schedule;
-    this.schedule = scheduleOf(graph, this.state, fallbacks, load);
+    this.schedule = rescheduled(this.schedule);
   }
 
   protected abstract write(events: Event[]): void;

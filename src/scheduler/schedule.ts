@@ -102,6 +102,11 @@ export function scheduleOf(
   return schedule;
 }
 
+/** Works the schedule out anew, for a state that has changed past it. */
+export function rescheduled({ graph, state, fallbacks, load }: Schedule): Schedule {
+  return scheduleOf(graph, state, fallbacks, load);
+}
+
 export function release(schedule: Schedule, steps: readonly number[]): void {
   for (const at of steps) if (--schedule.unmet[at]! === 0) schedule.due.push(at);
 }

@@ -2,7 +2,7 @@ import { type AttemptId, type AttemptRecord, outputReader } from "../../../plan/
 import { runGraphOf } from "../../../plan/copies.js";
 import { canonicalJson } from "../../../plan/hash.js";
 import { parsePlan } from "../../../plan/parse.js";
-import { type Schedule, scheduleOf } from "../../../scheduler/schedule.js";
+import { rescheduled, type Schedule, scheduleOf } from "../../../scheduler/schedule.js";
 import { initialState, type TaskState } from "../../../scheduler/state.js";
 import { onWorker } from "../../../settings/portable.js";
 import type { TaskContext } from "../../../steps/context.js";
@@ -96,8 +96,7 @@ export class Guest {
   }
 
   reschedule(): void {
-    const { graph, fallbacks, load } = this.schedule;
-    this.schedule = scheduleOf(graph, this.state, fallbacks, load);
+    this.schedule = rescheduled(this.schedule);
   }
 
   recordOf({ step, attempt }: AttemptId): AttemptRecord | undefined {
