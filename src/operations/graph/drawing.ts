@@ -16,6 +16,13 @@ export interface Box {
 
 export const isGroup = ({ detail }: Box): boolean => detail === undefined;
 
+/** The innermost is first. */
+export function groupsAround(drawing: Drawing, node: string): string[] {
+  const groups: string[] = [];
+  for (let group = drawing.parent(node); group; group = drawing.parent(group)) groups.push(group);
+  return groups;
+}
+
 interface Arrow {
   label?: string;
 }

@@ -1,6 +1,6 @@
 import type { EdgeLabel, GraphLabel, NodeLabel, Point } from "@dagrejs/dagre";
 import { Refusal } from "../../plan/refusal.js";
-import { type Drawing, isGroup } from "./drawing.js";
+import { type Drawing, groupsAround, isGroup } from "./drawing.js";
 import { stagesOf } from "./stages.js";
 
 export interface Size {
@@ -26,7 +26,7 @@ function bulkOf(drawing: Drawing): number {
   for (const { v, w } of drawing.edges()) bulk += stages.get(w)! - stages.get(v)!;
   const spans = new Map<string, [first: number, last: number]>();
   for (const [node, stage] of stages) {
-    for (let group = drawing.parent(node); group; group = drawing.parent(group)) {
+    for (const group of groupsAround(drawing, node)) {
       const [first, last] = spans.get(group) ?? [stage, stage];
       spans.set(group, [Math.min(first, stage), Math.max(last, stage)]);
     }

@@ -1,4 +1,4 @@
-import { type Box, type Drawing, isGroup } from "./drawing.js";
+import { type Box, type Drawing, groupsAround, isGroup } from "./drawing.js";
 import { captionOf, headingOf } from "./languages.js";
 import { type Layout, layOut, type Placed, type Size } from "./layout.js";
 
@@ -42,9 +42,8 @@ const round = (value: number): number => Math.round(value * 10) / 10;
 /** A group is as wide as what it holds, so its steps make room for its heading. */
 function sizeOf(drawing: Drawing, node: string): Size {
   const box = drawing.node(node);
-  const texts = [box.id, captionOf(box)];
-  for (let group = drawing.parent(node); group; group = drawing.parent(group))
-    texts.push(headingOf(drawing.node(group)));
+  const headings = groupsAround(drawing, node).map((group) => headingOf(drawing.node(group)));
+  const texts = [box.id, captionOf(box), ...headings];
   return { width: Math.max(...texts.map((text) => columnsOf(cut(text))), 8) * COLUMN + 24, height: 48 };
 }
 
