@@ -19,7 +19,9 @@ const PACKAGES = { task: "go-task", temporal: "temporalio-cli" };
 const INSTALLED = join(import.meta.dirname, "../node_modules/.programs");
 
 function isRecent(name, file) {
-  const { stdout } = spawnSync(file, ["--version"], { encoding: "utf8", env: { PATH: process.env.PATH } });
+  // Else gh reports the call, and leaves a device id in the current folder.
+  const env = { PATH: process.env.PATH, GH_TELEMETRY: "false" };
+  const { stdout } = spawnSync(file, ["--version"], { encoding: "utf8", env });
   // conda-forge's build of Compose does not know its version.
   if (/^Docker Compose version dev$/m.test(stdout ?? "")) return true;
   // Nor does its build of Temporal's command, which names the server's after it.
